@@ -1,0 +1,42 @@
+"""Finds the robots, mazes, recipes and experiments that ship with lsf."""
+
+from pathlib import Path
+from typing import Literal
+
+from lsf.errors import InputError, unknown
+
+Kind = Literal["robot", "maze", "recipe", "experiment"]
+
+_PATTERNS: dict[Kind, str] = {
+    "robot": "models/*.xml",
+    "maze": "sims/mazes/*.toml",
+    "recipe": "primitives/*.toml",
+    "experiment": "sims/*.toml",
+}
+_NOT_CHOICES = {"arena", "methods"}
+
+
+def data_root() -> Path:
+    """The folder that holds models/, primitives/ and sims/: the package in a wheel, else the checkout."""
+    package = Path(__file__).parent
+    return package if (package / "models").is_dir() else package.parent
+
+
+def bundled(kind: Kind) -> dict[str, Path]:
+    paths = sorted(data_root().glob(_PATTERNS[kind]))
+    return {path.stem: path for path in paths if path.stem not in _NOT_CHOICES}
+
+
+def locate(kind: Kind, name: str | Path, base: Path = Path()) -> Path:
+    """The file for a bundled name, or for a path relative to `base`."""
+    known = bundled(kind)
+    if str(name) in known:
+        return known[str(name)]
+    path = base / Path(name).expanduser()
+    if path.is_file():
+        return path
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the {kind} file itself")
+    if path.suffix or len(Path(name).parts) > 1:
+        raise InputError(f"there is no {kind} file at {path}")
+    raise unknown(kind, str(name), [*known, "point"] if kind == "robot" else known)

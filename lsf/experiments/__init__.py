@@ -1,0 +1,1 @@
+"""Settings, running many seeds, run folders and statistics."""

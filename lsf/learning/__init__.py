@@ -1,0 +1,1 @@
+"""Update rules and function approximators: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Action spaces that turn a choice into servo targets."""

@@ -1,0 +1,62 @@
+"""Reads what users write, and checks it against a typed schema before any work starts."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StrictInt, ValidationError, model_validator
+
+from lsf.errors import InputError, unknown
+
+Number = StrictFloat
+Positive = Annotated[StrictFloat, Field(gt=0)]
+NonNegative = Annotated[StrictFloat, Field(ge=0)]
+Share = Annotated[StrictFloat, Field(ge=0, le=1)]
+Count = Annotated[StrictInt, Field(ge=1)]
+Whole = Annotated[StrictInt, Field(ge=0)]
+
+
+class Schema(BaseModel):
+    """An immutable table of settings. The string under a field is its documentation."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", str(key), cls.model_fields)
+        return table
+
+    @classmethod
+    def parse(cls, table: Any, source: str | Path) -> Self:
+        """Checks `table`; a mistake is reported as being in `source`."""
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["type"] == "value_error":
+                problem = str(first["ctx"]["error"])
+            elif first["type"] == "missing":
+                problem = "this is required"
+            else:
+                problem = f"{first['msg'][0].lower()}{first['msg'][1:]}, not {first['input']!r:.60}"
+            key = ".".join(map(str, first["loc"]))
+            raise InputError(": ".join(filter(None, [str(source), key, problem]))) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None

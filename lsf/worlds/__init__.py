@@ -1,0 +1,1 @@
+"""What a robot acts in. Nothing here knows a learner."""
