@@ -1,0 +1,141 @@
+"""Puts a robot in the arena, and builds a maze around it."""
+
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+import mujoco
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.bundled import data_root
+from lsf.schema import read_text
+from lsf.worlds import mjcf
+from lsf.worlds.maze import Maze, outlines, rows
+from lsf.worlds.robot import Robot
+
+WALL_HEIGHT = 0.8
+WALL_THICKNESS = 0.16
+"""In body lengths."""
+
+_CONTACT_TIME = 0.01  # s, the humanoid's
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`model` is compiled from this very text, so a motion replays from it exactly."""
+
+    xml: str = field(repr=False)
+    assets: dict[str, bytes] = field(repr=False)
+    model: mujoco.MjModel
+
+
+def build_scene(
+    robot: Robot,
+    maze: Maze | None = None,
+    scale: float = 1.0,
+    *,
+    timestep: float | None = None,
+    friction: float | None = None,
+    touch: bool = False,
+) -> Scene:
+    """The robot on the floor, in `maze` at `scale` metres to its unit if one is given.
+
+    With `touch`, the model's two sensors are positive while the root, and the head, touch the floor.
+    """
+    root = mjcf.parse(robot.xml)
+    mjcf.remove_sections(root, "sensor", "visual", "statistic")
+    mjcf.set_options(root, timestep=timestep or robot.timestep)
+    _confine_defaults(root)
+    arena = mjcf.parse(read_text(data_root() / "models" / "arena.xml"))
+    # The softness follows the robot's own step, so that a shorter `timestep` refines the same physics.
+    contact_time = max(_CONTACT_TIME * robot.time_scale, 2 * robot.timestep)
+    _find(arena, ".//default[@class='arena']/geom").set("solref", mjcf.numbers([contact_time, 1]))
+    if friction is not None:
+        _find(arena, ".//geom[@name='floor']").set("friction", str(friction))
+
+    centre, radius = np.zeros(2), 12 * robot.length
+    if maze is not None:
+        _add_maze(_find(arena, "worldbody"), maze, scale, robot.length)
+        low, high = scale * np.reshape(maze.bounds, (2, 2))
+        centre, radius = (low + high) / 2, 0.6 * float(np.linalg.norm(high - low))
+    _fit_view(arena, centre, radius, robot.length)
+
+    root.extend(arena)
+    if touch:
+        _add_touch_sensors(root, robot)
+    xml = mjcf.write(root)
+    return Scene(xml, robot.assets, mjcf.compile_model(xml, robot.assets))
+
+
+def _find(root: Element, path: str) -> Element:
+    return root.findall(path)[0]
+
+
+def _confine_defaults(root: Element) -> None:
+    """Moves the robot's top-level defaults into a class, where they do not reach the floor and walls."""
+    sections = root.findall("default")
+    if all(child.tag == "default" for section in sections for child in section):
+        return
+    mjcf.add(mjcf.replace_section(root, "default"), "default", class_="lsf_robot").extend(
+        child for section in sections for child in section
+    )
+    users = ("asset/mesh", "asset/material", "contact/pair", "equality/*", "tendon/*", "actuator/*")
+    for element in (element for path in users for element in root.findall(path)):
+        element.attrib.setdefault("class", "main")
+    for body in root.findall("worldbody/*"):
+        body.attrib.setdefault("childclass" if body.tag in ("body", "frame") else "class", "main")
+    for element in root.iter():
+        element.attrib.update(
+            {key: "lsf_robot" for key in ("class", "childclass") if element.get(key) == "main"}
+        )
+
+
+def _fit_view(arena: Element, centre: Floats, radius: float, length: float) -> None:
+    """MuJoCo measures the reach of shadows from the light's axis, and a camera's near plane, in extents."""
+    mjcf.add(arena, "statistic", center=[*centre, 0], extent=radius)
+    _find(arena, "visual/map").set("znear", str(0.2 * length / radius))
+    light = _find(arena, ".//light")
+    direction = np.array(light.attrib["dir"].split(), dtype=float)
+    light.set("pos", mjcf.numbers(np.append(centre, 0) - radius * direction))
+
+
+def _add_maze(world: Element, maze: Maze, scale: float, length: float) -> None:
+    half_height, half_width = WALL_HEIGHT * length / 2, WALL_THICKNESS * length / 2
+    bounds = scale * rows((maze.bounds,))
+    fence = outlines(bounds + half_width * np.array([-1, -1, 1, 1]))
+    for index, (x1, y1, x2, y2) in enumerate(np.vstack([scale * rows(maze.walls), fence])):
+        half_turn = np.arctan2(y2 - y1, x2 - x1) / 2
+        mjcf.add(
+            world, "geom", name=f"wall_{index}", class_="arena_wall",
+            pos=[(x1 + x2) / 2, (y1 + y2) / 2, half_height],
+            size=[np.hypot(x2 - x1, y2 - y1) / 2 + half_width, half_width, half_height],
+            quat=[np.cos(half_turn), 0, 0, np.sin(half_turn)],
+        )  # fmt: skip
+    for index, box in enumerate(scale * rows(maze.blocks)):
+        _add_box(world, box, half_height, name=f"block_{index}", class_="arena_wall")
+
+    flat = 0.002 * length
+    for index, box in enumerate(scale * rows(tuple(zone.box for zone in maze.forbidden))):
+        _add_box(world, box, flat, name=f"forbidden_{index}", class_="arena_mark", material="arena_forbidden")
+    for name, point, radius in (
+        ("start", maze.start, length / 2),
+        ("goal", maze.goal, scale * maze.goal_radius),
+    ):
+        mjcf.add(
+            world, "geom", name=f"maze_{name}", class_="arena_mark", material=f"arena_{name}",
+            type="cylinder", pos=[scale * point[0], scale * point[1], 0], size=[radius, 3 * flat],
+        )  # fmt: skip
+
+
+def _add_box(world: Element, box: Floats, half_height: float, **attributes: str) -> None:
+    centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2
+    mjcf.add(world, "geom", type="box", pos=[*centre, half_height], size=[*half, half_height], **attributes)
+
+
+def _add_touch_sensors(root: Element, robot: Robot) -> None:
+    sensors = mjcf.add(root, "sensor")
+    for name, body in (("root_down", robot.root), ("head_down", robot.head)):
+        if body is None:
+            mjcf.add(sensors, "user", name=name, dim=1)
+        else:
+            mjcf.add(sensors, "contact", name=name, geom1="floor", body2=body, data="found")
