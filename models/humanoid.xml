@@ -3,7 +3,9 @@
        docs/robots.md explains the physics settings; humanoid.toml holds the joint sets. -->
   <compiler angle="radian"/>
 
-  <option timestep="0.0025" gravity="0 0 -9.8" integrator="implicitfast"/>
+  <option timestep="0.0025" gravity="0 0 -9.8" integrator="implicitfast">
+    <flag island="disable" warmstart="disable"/>
+  </option>
 
   <default>
     <default class="humanoid">
@@ -44,26 +46,28 @@
         <joint axis="-1 0 0" range="-3.141593 3.141593"/>
       </default>
 
-      <!-- Contact bits: 1 is the floor, 2 the walls, 4 the robot itself. -->
+      <!-- Contact bits: 1 is the floor, 2 the walls, 4 the torso and legs, 8 the feet.
+           The arms cannot reach each other or the head, and only a foot can reach the head or a shoulder.
+           Shoulders, hips and ankles leave walls to the links on either side of them. -->
       <default class="collision">
-        <geom contype="4" conaffinity="7" solref="0.01 1" material="shell"/>
+        <geom contype="4" conaffinity="7" condim="1" solref="0.01 1" material="shell"/>
         <default class="torso">
           <geom type="box" size="0.0185 0.052685 0.046575" mass="0.356253" material="accent"/>
         </default>
         <default class="head">
-          <geom type="box" size="0.0205 0.0105 0.0197" mass="0.0524"/>
+          <geom type="box" size="0.0205 0.0105 0.0197" mass="0.0524" contype="0" conaffinity="11"/>
         </default>
         <default class="shoulder">
-          <geom type="capsule" size="0.012 0.002805" zaxis="0 1 0" mass="0.008825" material="dark"/>
+          <geom type="capsule" size="0.012 0.002805" zaxis="0 1 0" mass="0.008825" contype="0" conaffinity="9" material="dark"/>
         </default>
         <default class="upper_arm">
-          <geom type="capsule" size="0.012 0.01775" mass="0.065151"/>
+          <geom type="capsule" size="0.012 0.01775" mass="0.065151" contype="0"/>
         </default>
         <default class="forearm">
-          <geom type="capsule" size="0.012 0.024135" mass="0.060673" material="accent"/>
+          <geom type="capsule" size="0.012 0.024135" mass="0.060673" contype="0" material="accent"/>
         </default>
         <default class="hip">
-          <geom type="sphere" size="0.027" mass="0.014519" material="dark"/>
+          <geom type="sphere" size="0.027" mass="0.014519" conaffinity="5" material="dark"/>
         </default>
         <default class="thigh">
           <geom type="capsule" size="0.018575 0.01042" mass="0.110055"/>
@@ -72,10 +76,10 @@
           <geom type="capsule" size="0.018575 0.010165" mass="0.065151"/>
         </default>
         <default class="ankle">
-          <geom type="sphere" size="0.027" mass="0.014519" material="dark"/>
+          <geom type="sphere" size="0.027" mass="0.014519" conaffinity="5" material="dark"/>
         </default>
         <default class="foot">
-          <geom type="box" size="0.05 0.0305 0.01426" mass="0.05678" material="accent"/>
+          <geom type="box" size="0.05 0.0305 0.01426" mass="0.05678" contype="12" material="accent"/>
         </default>
       </default>
 

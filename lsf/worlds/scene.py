@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import mujoco
 import numpy as np
 
-from lsf.arrays import Floats
+from lsf.arrays import Floats, Ints
 from lsf.bundled import data_root
 from lsf.schema import read_text
 from lsf.worlds import mjcf
@@ -18,6 +18,8 @@ WALL_THICKNESS = 0.16
 """In body lengths."""
 
 _CONTACT_TIME = 0.01  # s, the humanoid's
+# The broad phase drops a far body at once, but every body costs time in every step.
+_WALL_BODIES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,8 @@ def build_scene(
 
     centre, radius = np.zeros(2), 12 * robot.length
     if maze is not None:
-        _add_maze(_find(arena, "worldbody"), maze, scale, robot.length)
+        _add_walls(_find(arena, "worldbody"), maze, scale, robot.length)
+        _add_marks(_find(arena, "worldbody"), maze, scale, robot.length)
         low, high = scale * np.reshape(maze.bounds, (2, 2))
         centre, radius = (low + high) / 2, 0.6 * float(np.linalg.norm(high - low))
     _fit_view(arena, centre, radius, robot.length)
@@ -99,21 +102,40 @@ def _fit_view(arena: Element, centre: Floats, radius: float, length: float) -> N
     light.set("pos", mjcf.numbers(np.append(centre, 0) - radius * direction))
 
 
-def _add_maze(world: Element, maze: Maze, scale: float, length: float) -> None:
+def _add_walls(world: Element, maze: Maze, scale: float, length: float) -> None:
     half_height, half_width = WALL_HEIGHT * length / 2, WALL_THICKNESS * length / 2
-    bounds = scale * rows((maze.bounds,))
-    fence = outlines(bounds + half_width * np.array([-1, -1, 1, 1]))
-    for index, (x1, y1, x2, y2) in enumerate(np.vstack([scale * rows(maze.walls), fence])):
-        half_turn = np.arctan2(y2 - y1, x2 - x1) / 2
-        mjcf.add(
-            world, "geom", name=f"wall_{index}", class_="arena_wall",
-            pos=[(x1 + x2) / 2, (y1 + y2) / 2, half_height],
-            size=[np.hypot(x2 - x1, y2 - y1) / 2 + half_width, half_width, half_height],
-            quat=[np.cos(half_turn), 0, 0, np.sin(half_turn)],
-        )  # fmt: skip
-    for index, box in enumerate(scale * rows(maze.blocks)):
-        _add_box(world, box, half_height, name=f"block_{index}", class_="arena_wall")
+    fence = outlines(scale * rows((maze.bounds,)) + half_width * np.array([-1, -1, 1, 1]))
+    segments, blocks = np.vstack([fence, scale * rows(maze.walls)]), scale * rows(maze.blocks)
+    centres = np.vstack([segments, blocks]).reshape(-1, 2, 2).mean(axis=1)
+    inner = _neighbourhoods(np.arange(len(fence), len(centres)), centres, _WALL_BODIES)
+    for group in [*np.arange(len(fence))[:, None], *inner]:
+        body = mjcf.add(world, "body")
+        # MuJoCo's tree of bounding boxes is laid out in this frame, so keep it square to the maze.
+        mjcf.add(body, "inertial", pos=[0, 0, 0], mass=0, diaginertia=[0, 0, 0])
+        for index in group:
+            names = {"name": f"wall_{index}", "class_": "arena_wall"}
+            if index >= len(segments):
+                _add_box(body, blocks[index - len(segments)], half_height, **names)
+                continue
+            dx, dy = segments[index, 2:] - segments[index, :2]
+            half_turn = np.arctan2(dy, dx) / 2
+            mjcf.add(
+                body, "geom", **names, pos=[*centres[index], half_height],
+                size=[np.hypot(dx, dy) / 2 + half_width, half_width, half_height],
+                quat=[np.cos(half_turn), 0, 0, np.sin(half_turn)],
+            )  # fmt: skip
 
+
+def _neighbourhoods(members: Ints, centres: Floats, count: int) -> list[Ints]:
+    """Splits `members` into at most `count` compact groups, by halving along the longer side."""
+    if count == 1 or len(members) <= 1:
+        return [members] if len(members) else []
+    axis = np.ptp(centres[members], axis=0).argmax()
+    halves = np.array_split(members[np.argsort(centres[members, axis], kind="stable")], 2)
+    return [group for half in halves for group in _neighbourhoods(half, centres, count // 2)]
+
+
+def _add_marks(world: Element, maze: Maze, scale: float, length: float) -> None:
     flat = 0.002 * length
     for index, box in enumerate(scale * rows(tuple(zone.box for zone in maze.forbidden))):
         _add_box(world, box, flat, name=f"forbidden_{index}", class_="arena_mark", material="arena_forbidden")
