@@ -22,21 +22,28 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]")
 def read(path: Path) -> tuple[str, Assets]:
     """The model at `path` with no includes or folders. A file that has none keeps its exact text."""
     text = read_text(path)
-    root = parse(text)
-    files = [name for element in root.iter() for key, name in element.items() if key.startswith("file")]
-    is_flat = (
-        root.tag == "mujoco"
-        and not any(element.tag in ("include", "model") for element in root.iter())
-        and not any(key.endswith("dir") for element in root.iter("compiler") for key in element.attrib)
-        and all(not _UNSAFE.search(name) and (path.parent / name).is_file() for name in files)
-    )
-    if is_flat:
+    if (files := _files_if_flat(text, path.parent)) is not None:
         return text, {name: (path.parent / name).read_bytes() for name in files}
     with mujoco_errors():
         spec = mujoco.MjSpec.from_file(str(path))
         spec.compile()
         spec.assets = _flatten_files(spec, path.parent)
         return spec.to_xml(), dict(spec.assets)
+
+
+def _files_if_flat(text: str, folder: Path) -> list[str] | None:
+    try:
+        root = parse(text)
+    except ElementTree.ParseError:
+        return None  # MuJoCo's parser is more lenient, and says where the fault is
+    files = [name for element in root.iter() for key, name in element.items() if key.startswith("file")]
+    is_flat = (
+        root.tag == "mujoco"
+        and not any(element.tag in ("include", "model") for element in root.iter())
+        and not any(key.endswith("dir") for element in root.iter("compiler") for key in element.attrib)
+        and all(not _UNSAFE.search(name) and (folder / name).is_file() for name in files)
+    )
+    return files if is_flat else None
 
 
 def _flatten_files(spec: mujoco.MjSpec, folder: Path) -> Assets:
@@ -68,20 +75,21 @@ def mujoco_errors() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except ValueError as error:
+    except (ValueError, mujoco.FatalError) as error:
         raise InputError(" ".join(str(error).removeprefix("Error: ").split())) from None
 
 
 def compile_model(xml: str, assets: Assets) -> mujoco.MjModel:
     with mujoco_errors():
-        return mujoco.MjModel.from_xml_string(xml, assets)
+        return mujoco.MjSpec.from_string(xml, assets=assets).compile()
 
 
 def parse(xml: str) -> Element:
-    try:
-        return ElementTree.fromstring(xml)
-    except ElementTree.ParseError as error:
-        raise InputError(f"this is not well-formed XML: {error}") from None
+    return ElementTree.fromstring(xml)
+
+
+def last(root: Element, path: str) -> Element:
+    return root.findall(path)[-1]
 
 
 def write(root: Element) -> str:

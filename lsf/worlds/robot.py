@@ -15,12 +15,14 @@ from lsf.schema import read_toml
 from lsf.worlds import mjcf, robot_body
 from lsf.worlds.joint_sets import JointSet
 from lsf.worlds.robot_body import ROOT, SKY
-from lsf.worlds.robot_servos import Servos
+from lsf.worlds.robot_checks import find_root, stands_alone
+from lsf.worlds.robot_import import import_robot
+from lsf.worlds.robot_legs import Stance
+from lsf.worlds.robot_servos import Servos, are_servos
 from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robot_symmetry import find_forward
 
-HUMANOID_LENGTH = 0.328
-HUMANOID_TICK = 0.01
-
+_HUMANOID_TICK = 0.01
 _NO_SETTINGS = RobotSettings()
 _IN_THE_XML = ("kp", "kv", "torque_limit", "timestep")
 
@@ -34,6 +36,8 @@ class Robot:
     """Self-contained MJCF of the robot alone."""
     assets: dict[str, bytes] = field(repr=False)
     root: str
+    trunk: str
+    """The root, unless that is a bare frame: then the body that has its shell."""
     head: str | None
     length: float
     """Body length (m); a wheeled robot's diameter."""
@@ -51,6 +55,7 @@ class Robot:
     """Unit vectors of the root's frame that point ahead and to the sky in the rest pose."""
     poses: dict[str, Floats] = field(repr=False)
     """qpos by keyframe, on the floor at the origin and heading along +x. `home` is the rest pose."""
+    pose_targets: dict[str, Floats] = field(repr=False)
     joint_qpos: Ints
     """(nu,) where each actuator's joint is in qpos."""
     target_low: Floats
@@ -62,10 +67,10 @@ class Robot:
     """Everything, given or derived, that `xml` does not hold."""
 
     def rest_targets(self, pose: str = "home") -> Floats:
-        """The controls that hold a pose."""
+        """The controls that hold a pose. Its joints sag a little from them under its weight."""
         if pose not in self.poses:
             raise unknown("pose", pose, self.poses)
-        return np.zeros(len(self.joint_qpos)) if self.wheeled else self.poses[pose][self.joint_qpos]
+        return self.pose_targets[pose].copy()
 
     def save(self, folder: Path) -> Path:
         """Writes a copy that `load_robot` reads back exactly, and returns its path."""
@@ -94,10 +99,17 @@ def _load(name: str, xml: str, files: tuple[tuple[str, bytes], ...], settings_js
     assets, settings = dict(files), RobotSettings.model_validate_json(settings_json)
     model = mjcf.compile_model(xml, assets)
     wheeled = any(model.numeric(index).name == "cruise_speed" for index in range(model.nnumeric))
-    if any(getattr(settings, key) is not None for key in _IN_THE_XML):
+    find_root(model)
+    if not stands_alone(model) and wheeled:
+        raise InputError(
+            "a wheeled robot's file holds the robot alone, with a named root, a `home` keyframe and "
+            "the contact bits of the bundled omniwheel.xml"
+        )
+    if not (stands_alone(model) and (wheeled or are_servos(model))):
+        xml, assets = import_robot(xml, assets, settings)
+    elif any(getattr(settings, key) is not None for key in _IN_THE_XML):
         xml = _overridden(xml, model, settings, wheeled)
-        model = mjcf.compile_model(xml, assets)
-    return _describe(name, xml, assets, model, settings, wheeled)
+    return _describe(name, xml, assets, settings, wheeled)
 
 
 def _overridden(xml: str, model: mujoco.MjModel, settings: RobotSettings, wheeled: bool) -> str:
@@ -110,61 +122,81 @@ def _overridden(xml: str, model: mujoco.MjModel, settings: RobotSettings, wheele
     return mjcf.write(root)
 
 
-def _describe(
-    name: str, xml: str, assets: mjcf.Assets, model: mujoco.MjModel, given: RobotSettings, wheeled: bool
-) -> Robot:
-    keys = {model.key(key).name: model.key_qpos[key] for key in range(model.nkey) if model.key(key).name}
-    for key in (given.pose, given.origin):
-        if key is not None and key not in keys:
-            raise unknown("keyframe", key, keys)
-    keys["home"] = keys[given.pose or "home"]
-    rotation = robot_body.root_rotation(model, keys["home"])
-    axis = given.forward or tuple(rotation[0].tolist())
+def _describe(name: str, xml: str, assets: mjcf.Assets, given: RobotSettings, wheeled: bool) -> Robot:
+    model = mjcf.compile_model(xml, assets)
+    joints = robot_body.driven_joints(model)
+    joint_qpos = model.jnt_qposadr[joints].astype(np.int64)
+    keys, targets = _keyframes(xml, model, given, joint_qpos, wheeled)
+    head, rotation = _head(model, given.head), robot_body.root_rotation(model, keys["home"])
+    axis = given.forward or tuple(
+        (rotation[0] if wheeled else find_forward(model, keys["home"], head)).tolist()
+    )
     forward = np.divide(axis, np.linalg.norm(axis))
-    if abs(rotation[2] @ forward) > 0.9:
-        raise InputError(
-            f"forward {list(axis)} is upright in the rest pose; set it to a level axis of the root"
-        )
     poses = {key: robot_body.placed(model, qpos, forward) for key, qpos in keys.items()}
     home = poses["home"]
+    if robot_body.root_rotation(model, home)[0] @ forward < 0.5:
+        raise InputError(
+            f"forward {list(axis)} cannot point along +x in the rest pose; set it to an axis of "
+            f"the root body {model.body(ROOT).name!r} that is level then"
+        )
 
     size = robot_body.diameter(model, home) if wheeled else robot_body.extents(model, home).max()
     length = given.length or round(float(size), 4)
-    time_scale = given.time_scale or round((length / HUMANOID_LENGTH) ** 0.5, 3)
+    time_scale = given.time_scale or robot_body.time_scale_of(length)
     timestep = float(model.opt.timestep)
 
-    joints = robot_body.driven_joints(model)
-    joint_qpos = model.jnt_qposadr[joints].astype(np.int64)
-    unlimited = home[joint_qpos, None] + [-np.pi, np.pi]
-    low, high = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], unlimited).T.copy()
-    tables = {} if wheeled else given.joint_sets or {}
-    names, origin = [model.joint(joint).name for joint in joints], poses[given.origin or "home"][joint_qpos]
+    origin = targets[given.origin or "home"]
+    unlimited = targets["home"][:, None] + robot_body.travel(model, joints, length)[:, None] * [-np.pi, np.pi]
+    ranges = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], unlimited)
+    stance = Stance(model, home, ranges - origin[:, None], length)
+    tables = {} if wheeled else given.joint_sets or stance.joint_sets()
+    names = [model.joint(joint).name for joint in joints]
     joint_sets = [JointSet.build(key, table, names, origin) for key, table in tables.items()]
 
-    head = _head(model, given.head)
-    derived = dict(forward=axis, length=length, time_scale=time_scale, head=head, joint_sets=tables or None)  # noqa: C408
+    derived = {"forward": axis, "length": length, "time_scale": time_scale, "head": head}
     return Robot(
         name=name,
         xml=xml,
         assets=assets,
         root=model.body(ROOT).name,
+        trunk=model.body(robot_body.trunk(model)).name or model.body(ROOT).name,
         head=head,
         length=length,
         mass=float(model.body_subtreemass[ROOT]),
         time_scale=time_scale,
         timestep=timestep,
-        tick=timestep * max(1, round(HUMANOID_TICK * time_scale / timestep)),
+        tick=timestep * max(1, round(_HUMANOID_TICK * time_scale / timestep)),
         planar=robot_body.is_planar(model),
         wheeled=wheeled,
         forward=forward,
         up=rotation.T @ SKY,
         poses=poses,
+        pose_targets=targets,
         joint_qpos=joint_qpos,
-        target_low=low,
-        target_high=high,
+        target_low=ranges[:, 0].copy(),
+        target_high=ranges[:, 1].copy(),
         joint_sets={each.name: each for each in sorted(joint_sets, key=lambda each: each.size)},
-        settings=given.model_copy(update=derived | dict.fromkeys(_IN_THE_XML)),
+        settings=given.model_copy(
+            update={**derived, "joint_sets": tables or None, **dict.fromkeys(_IN_THE_XML)}
+        ),
     )
+
+
+def _keyframes(
+    xml: str, model: mujoco.MjModel, given: RobotSettings, joint_qpos: Ints, wheeled: bool
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Each named keyframe's qpos, and the controls that hold it: its own, or else its joint angles."""
+    keys = {key.name: key for key in map(model.key, range(model.nkey)) if key.name}
+    for name in (given.pose, given.origin):
+        if name is not None and name not in keys:
+            raise unknown("keyframe", name, keys)
+    keys["home"] = keys[given.pose or "home"]
+    has_controls = {key.get("name") for key in mjcf.parse(xml).iterfind("keyframe/key[@ctrl]")}
+    targets = {
+        name: key.ctrl.copy() if wheeled or key.name in has_controls else key.qpos[joint_qpos]
+        for name, key in keys.items()
+    }
+    return {name: key.qpos for name, key in keys.items()}, targets
 
 
 def _head(model: mujoco.MjModel, given: str | None) -> str | None:

@@ -11,6 +11,7 @@ ROOT = 1
 """The root body's id: it follows the world."""
 SKY = np.array([0.0, 0.0, 1.0])
 
+_HUMANOID_LENGTH = 0.328
 _Geom = mujoco.mjtGeom
 
 
@@ -23,9 +24,34 @@ def driven_joints(model: mujoco.MjModel) -> Ints:
     return model.actuator_trnid[:, 0].astype(np.int64)
 
 
-def solid_geoms(model: mujoco.MjModel) -> Ints:
-    """The geoms that meet the floor."""
-    return np.flatnonzero(model.geom_conaffinity & FLOOR_BIT)
+def solid_geoms(model: mujoco.MjModel, bits: int = FLOOR_BIT) -> Ints:
+    """The geoms that meet the floor, or whatever else `bits` stands for."""
+    return np.flatnonzero(model.geom_conaffinity & bits)
+
+
+def lineage(model: mujoco.MjModel, joint: int) -> list[int]:
+    """The joints from the root's first out to this one."""
+    joints, dof = [], model.jnt_dofadr[joint]
+    while dof >= 0:
+        joints.append(int(model.dof_jntid[dof]))
+        dof = model.dof_parentid[dof]
+    return list(dict.fromkeys(reversed(joints)))
+
+
+def travel(model: mujoco.MjModel, joints: Ints, length: float) -> Floats:
+    """What counts as one radian of each joint: for a slide, a quarter of the body length."""
+    return np.where(model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_SLIDE, length / 4, 1.0)
+
+
+def time_scale_of(length: float) -> float:
+    """Under gravity, the motions of similar bodies slow down as the root of their size."""
+    return round((length / _HUMANOID_LENGTH) ** 0.5, 3)
+
+
+def trunk(model: mujoco.MjModel) -> int:
+    """The root; or if it is a bare frame, the first body fixed to it that meets the floor."""
+    bodies = model.geom_bodyid[solid_geoms(model)]
+    return int(min(bodies[model.body_weldid[bodies] == ROOT], default=ROOT))
 
 
 def posed(model: mujoco.MjModel, qpos: Floats) -> mujoco.MjData:
@@ -39,16 +65,16 @@ def root_rotation(model: mujoco.MjModel, qpos: Floats) -> Floats:
     return posed(model, qpos).xmat[ROOT].reshape(3, 3).copy()
 
 
-def reach(model: mujoco.MjModel, data: mujoco.MjData, directions: Floats) -> Floats:
-    """How far each solid geom extends along each unit direction (n, 3): shape (geoms, n)."""
+def reach(model: mujoco.MjModel, data: mujoco.MjData, directions: Floats, bits: int = FLOOR_BIT) -> Floats:
+    """How far each solid geom extends along each direction (n, 3): shape (geoms, n)."""
     rows = []
-    for geom in solid_geoms(model):
+    for geom in solid_geoms(model, bits):
         local = directions @ data.geom_xmat[geom].reshape(3, 3)
         size, kind = model.geom_size[geom], int(model.geom_type[geom])
         if kind == _Geom.mjGEOM_SPHERE:
-            extent = size[0]
+            extent = size[0] * np.linalg.norm(local, axis=1)
         elif kind == _Geom.mjGEOM_CAPSULE:
-            extent = size[0] + size[1] * abs(local[:, 2])
+            extent = size[0] * np.linalg.norm(local, axis=1) + size[1] * abs(local[:, 2])
         elif kind == _Geom.mjGEOM_CYLINDER:
             extent = size[0] * np.hypot(local[:, 0], local[:, 1]) + size[1] * abs(local[:, 2])
         elif kind == _Geom.mjGEOM_ELLIPSOID:
@@ -73,7 +99,7 @@ def diameter(model: mujoco.MjModel, qpos: Floats) -> float:
     """The width of the smallest upright cylinder around the world's z axis that holds the robot."""
     angles = np.radians(np.arange(360))
     directions = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
-    return 2 * float(reach(model, posed(model, qpos), directions).max())
+    return 2 * float(reach(model, posed(model, qpos), directions, FLOOR_BIT | WALL_BIT).max())
 
 
 def placed(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None) -> Floats:

@@ -7,9 +7,10 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.errors import unknown
+from lsf.errors import InputError, unknown
 from lsf.worlds import mjcf
 from lsf.worlds.robot_body import driven_joints
+from lsf.worlds.robot_checks import fixed_tendon, label, moment_arms
 from lsf.worlds.robot_settings import RobotSettings
 
 
@@ -51,6 +52,67 @@ class Servos:
                 gaintype="fixed", gainprm=[kp, 0, 0], biastype="affine", biasprm=[0, -kp, -kv],
                 forcelimited="true", forcerange=[-limit, limit],
             )  # fmt: skip
+
+
+def stated_servos(model: mujoco.MjModel) -> Servos:
+    """What a model's own actuators, of whatever kind, say of each joint's servo. NaN marks the unsaid."""
+    kp, kv, limit = np.zeros((3, model.njnt))
+    pulled, direct = set(), set()
+    for actuator in range(model.nactuator):
+        arms = moment_arms(model, actuator)
+        on_tendon = model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON
+        (pulled if on_tendon else direct).update(arms)
+        is_affine = model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE
+        # A tendon's gains couple its joints, so they say little about a servo on one of them.
+        stiffness, damping = -model.actuator_biasprm[actuator, 1:3] * (is_affine and not on_tendon)
+        for joint, arm in arms.items():
+            kp[joint] += stiffness * arm**2
+            kv[joint] += damping * arm**2
+            limit[joint] += _most_force(model, actuator) * abs(arm)
+    limit = np.minimum(
+        limit, np.where(model.jnt_actfrclimited, abs(model.jnt_actfrcrange).max(axis=1), np.inf)
+    )
+    joints = sorted(direct | pulled - _followers(model, pulled - direct, pulled | direct))
+    for joint in joints:
+        subject = label(model, "joint", joint)
+        if limit[joint] == 0:
+            raise InputError(f"the actuator of {subject} has a gain of 0; set its gain or remove it")
+        if kv[joint] > 0 and kp[joint] == 0 and not model.jnt_limited[joint]:
+            raise InputError(
+                f"{subject} has a velocity actuator and no range, like a wheel; give a leg's joint a range, "
+                "or write a wheeled robot in the form of the bundled omniwheel.xml"
+            )
+    stated = np.array([kp, np.where(kp > 0, kv, 0), limit])[:, joints]
+    stated[(stated <= 0) | np.isinf(stated)] = np.nan
+    return Servos([model.joint(joint).name for joint in joints], *stated)
+
+
+def _most_force(model: mujoco.MjModel, actuator: int) -> float:
+    bounds = [np.inf]
+    if model.actuator_forcelimited[actuator]:
+        bounds.append(abs(model.actuator_forcerange[actuator]).max())
+    control = model.actuator_ctrladr[actuator]
+    is_motor = (
+        model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
+        and model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE
+    )
+    if is_motor and model.actuator_ctrllimited[control]:
+        bounds.append(abs(model.actuator_gainprm[actuator, 0] * model.actuator_ctrlrange[control]).max())
+    return min(bounds)
+
+
+def _followers(model: mujoco.MjModel, candidates: set[int], driven: set[int]) -> set[int]:
+    """One joint of each linkage of driven joints, which gets no servo lest it fight the others."""
+    followers: set[int] = set()
+    for equality in np.flatnonzero(model.eq_active0):
+        ends = [int(end) for end in (model.eq_obj1id[equality], model.eq_obj2id[equality]) if end >= 0]
+        if model.eq_type[equality] == mujoco.mjtEq.mjEQ_TENDON:
+            ends = [joint for tendon in ends for joint in fixed_tendon(model, tendon)]
+        elif model.eq_type[equality] != mujoco.mjtEq.mjEQ_JOINT:
+            continue
+        if set(ends) <= driven - followers:
+            followers.update(sorted(candidates.intersection(ends))[-1:])
+    return followers
 
 
 def are_servos(model: mujoco.MjModel) -> bool:

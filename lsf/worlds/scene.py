@@ -7,17 +7,15 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats, Ints
-from lsf.bundled import data_root
-from lsf.schema import read_text
 from lsf.worlds import mjcf
 from lsf.worlds.maze import Maze, outlines, rows
+from lsf.worlds.mjcf_arena import on_floor
 from lsf.worlds.robot import Robot
 
 WALL_HEIGHT = 0.8
 WALL_THICKNESS = 0.16
 """In body lengths."""
 
-_CONTACT_TIME = 0.01  # s, the humanoid's
 # The broad phase drops a far body at once, but every body costs time in every step.
 _WALL_BODIES = 16
 
@@ -44,60 +42,30 @@ def build_scene(
 
     With `touch`, the model's two sensors are positive while the root, and the head, touch the floor.
     """
-    root = mjcf.parse(robot.xml)
-    mjcf.remove_sections(root, "sensor", "visual", "statistic")
+    root = on_floor(robot.xml, robot.time_scale, robot.timestep)
     mjcf.set_options(root, timestep=timestep or robot.timestep)
-    _confine_defaults(root)
-    arena = mjcf.parse(read_text(data_root() / "models" / "arena.xml"))
-    # The softness follows the robot's own step, so that a shorter `timestep` refines the same physics.
-    contact_time = max(_CONTACT_TIME * robot.time_scale, 2 * robot.timestep)
-    _find(arena, ".//default[@class='arena']/geom").set("solref", mjcf.numbers([contact_time, 1]))
     if friction is not None:
-        _find(arena, ".//geom[@name='floor']").set("friction", str(friction))
+        mjcf.last(root, ".//geom[@name='floor']").set("friction", str(friction))
 
     centre, radius = np.zeros(2), 12 * robot.length
     if maze is not None:
-        _add_walls(_find(arena, "worldbody"), maze, scale, robot.length)
-        _add_marks(_find(arena, "worldbody"), maze, scale, robot.length)
+        _add_walls(mjcf.last(root, "worldbody"), maze, scale, robot.length)
+        _add_marks(mjcf.last(root, "worldbody"), maze, scale, robot.length)
         low, high = scale * np.reshape(maze.bounds, (2, 2))
         centre, radius = (low + high) / 2, 0.6 * float(np.linalg.norm(high - low))
-    _fit_view(arena, centre, radius, robot.length)
+    _fit_view(root, centre, radius, robot.length)
 
-    root.extend(arena)
     if touch:
         _add_touch_sensors(root, robot)
     xml = mjcf.write(root)
     return Scene(xml, robot.assets, mjcf.compile_model(xml, robot.assets))
 
 
-def _find(root: Element, path: str) -> Element:
-    return root.findall(path)[0]
-
-
-def _confine_defaults(root: Element) -> None:
-    """Moves the robot's top-level defaults into a class, where they do not reach the floor and walls."""
-    sections = root.findall("default")
-    if all(child.tag == "default" for section in sections for child in section):
-        return
-    mjcf.add(mjcf.replace_section(root, "default"), "default", class_="lsf_robot").extend(
-        child for section in sections for child in section
-    )
-    users = ("asset/mesh", "asset/material", "contact/pair", "equality/*", "tendon/*", "actuator/*")
-    for element in (element for path in users for element in root.findall(path)):
-        element.attrib.setdefault("class", "main")
-    for body in root.findall("worldbody/*"):
-        body.attrib.setdefault("childclass" if body.tag in ("body", "frame") else "class", "main")
-    for element in root.iter():
-        element.attrib.update(
-            {key: "lsf_robot" for key in ("class", "childclass") if element.get(key) == "main"}
-        )
-
-
-def _fit_view(arena: Element, centre: Floats, radius: float, length: float) -> None:
+def _fit_view(root: Element, centre: Floats, radius: float, length: float) -> None:
     """MuJoCo measures the reach of shadows from the light's axis, and a camera's near plane, in extents."""
-    mjcf.add(arena, "statistic", center=[*centre, 0], extent=radius)
-    _find(arena, "visual/map").set("znear", str(0.2 * length / radius))
-    light = _find(arena, ".//light")
+    mjcf.add(root, "statistic", center=[*centre, 0], extent=radius)
+    mjcf.last(root, "visual/map").set("znear", str(0.2 * length / radius))
+    light = mjcf.last(root, ".//light")
     direction = np.array(light.attrib["dir"].split(), dtype=float)
     light.set("pos", mjcf.numbers(np.append(centre, 0) - radius * direction))
 
@@ -156,8 +124,6 @@ def _add_box(world: Element, box: Floats, half_height: float, **attributes: str)
 
 def _add_touch_sensors(root: Element, robot: Robot) -> None:
     sensors = mjcf.add(root, "sensor")
-    for name, body in (("root_down", robot.root), ("head_down", robot.head)):
-        if body is None:
-            mjcf.add(sensors, "user", name=name, dim=1)
-        else:
-            mjcf.add(sensors, "contact", name=name, geom1="floor", body2=body, data="found")
+    # The floor never touches the world. A <user> sensor would not do: each <replicate> copy doubles it.
+    for name, body in (("root_down", robot.trunk), ("head_down", robot.head or "world")):
+        mjcf.add(sensors, "contact", name=name, geom1="floor", body2=body, data="found")
