@@ -30,6 +30,8 @@ def import_robot(xml: str, assets: mjcf.Assets, settings: RobotSettings) -> tupl
         spec.compile()
         tree = mjcf.parse(spec.to_xml())
     mjcf.remove_sections(tree, "size", "visual", "statistic", "keyframe", "custom")
+    for default in tree.iter("default"):
+        mjcf.remove_sections(default, "general")
     _set_physics(tree, given)
     named = {value for element in tree.iterfind("asset/*") for value in element.attrib.values()}
     assets = {name: content for name, content in assets.items() if name in named}

@@ -136,13 +136,13 @@ class Stance:
     ) -> tuple[tuple[int, float], ...]:
         swing, lift = {}, {}
         for actuator in limb:
-            angles = np.clip([-_TRIAL_MOVE, _TRIAL_MOVE] * self._radian()[[actuator]], *self.room[actuator])
+            angles = np.clip(_TRIAL_MOVE * self._radian()[actuator] * np.array([-1, 1]), *self.room[actuator])
             back, forth = (self._shift(data, actuator, foot, angle) for angle in angles)
             swing[actuator] = forth[0] - back[0]
             # Of two ways to raise a foot, prefer the one that trails it to the one that splays it.
             rises = [z - 0.2 * abs(y) - 0.01 * x for x, y, z in (back, forth)]
             lift[actuator] = max(*rises, 1e-6) * (1 if rises[1] > rises[0] else -1)
-        pairs = list(itertools.permutations(limb, 2)) or [(limb[0],)]
+        pairs = itertools.permutations(limb, min(2, len(limb)))
         best = max(pairs, key=lambda pair: abs(swing[pair[0]] * lift[pair[-1]]))
         return tuple(
             (each, float(np.copysign(1, role[each]))) for each, role in zip(best, (swing, lift), strict=False)

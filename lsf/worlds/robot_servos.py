@@ -44,7 +44,7 @@ class Servos:
         return replace(self, **values)
 
     def write(self, root: Element) -> None:
-        """Replaces the actuators. Every attribute is spelled out, so that no default class leaks in."""
+        """Replaces the model's actuators."""
         section = mjcf.replace_section(root, "actuator")
         for joint, kp, kv, limit in zip(self.joints, self.kp, self.kv, self.torque_limit, strict=True):
             mjcf.add(
@@ -57,7 +57,8 @@ class Servos:
 def stated_servos(model: mujoco.MjModel) -> Servos:
     """What a model's own actuators, of whatever kind, say of each joint's servo. NaN marks the unsaid."""
     kp, kv, limit = np.zeros((3, model.njnt))
-    pulled, direct = set(), set()
+    pulled: set[int] = set()
+    direct: set[int] = set()
     for actuator in range(model.nactuator):
         arms = moment_arms(model, actuator)
         on_tendon = model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON

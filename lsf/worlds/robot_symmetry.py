@@ -50,7 +50,7 @@ def find_forward(model: mujoco.MjModel, rest: Floats, head: str | None) -> Float
     def promise(ahead: Floats) -> tuple[int, float, float]:
         """Where it is as symmetric fore and aft as left and right, the head or the longer side decides."""
         paired = len(mirror_images(model, rotation.T @ np.cross(SKY, ahead)))
-        return paired, round(abs(to_head @ ahead), 2), round(np.ptp(hips @ ahead), 2)
+        return paired, round(abs(float(to_head @ ahead)), 2), round(np.ptp(hips @ ahead), 2)
 
     level = [np.array([x, y, 0]) / np.hypot(x, y) for x, y, z in rotation.T if abs(z) < 0.75]
     ahead = max(level, key=promise)
