@@ -220,6 +220,7 @@ MANY = '<replicate count="60"><body><joint name="j"/><geom size="0.01 0.01" cont
     ("replacements", "message"),
     [
         ([("</worldbody>", "")], "XML parse error"),
+        ([('mass="0.72"', 'mass="nan"')], "an attribute is NaN"),
         ([(MOTOR, '<motor joint="nose"/>')], "nose"),
         ([("<asset>", '<asset><mesh file="gone.stl"/>')], "gone.stl"),
         ([("<asset>", '<include file="gone.xml"/><asset>')], "gone.xml"),

@@ -72,11 +72,18 @@ def _flatten_files(spec: mujoco.MjSpec, folder: Path) -> Assets:
 @contextmanager
 def mujoco_errors() -> Iterator[None]:
     """Turns what MuJoCo's parser and compiler object to into one line of InputError."""
+    notes: list[str] = []
+    handler = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(notes.append)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(" ".join(str(error).removeprefix("Error: ").split())) from None
+    finally:
+        mujoco.set_mju_user_warning(handler)
+    if any("NaN" in note for note in notes):  # MuJoCo would go on with a default in its place
+        raise InputError("an attribute is NaN; search the model for 'nan' and put a number there")
 
 
 def compile_model(xml: str, assets: Assets) -> mujoco.MjModel:

@@ -12,7 +12,7 @@ from lsf.worlds.maze import Maze, outlines, rows
 from lsf.worlds.mjcf_arena import on_floor
 from lsf.worlds.robot import Robot
 
-WALL_HEIGHT = 0.8
+WALL_HEIGHT = 1.2
 WALL_THICKNESS = 0.16
 """In body lengths."""
 
