@@ -1,0 +1,23 @@
+"""Robots that choose how to learn. docs/extending.md describes the names exported here."""
+
+import importlib
+from typing import Any
+
+SUMMARY = "Robots that choose how to learn."
+
+_EXPORTS = {
+    "lsf.api": ("demo", "evaluate", "maze", "pretrain", "render", "resume", "run", "write_report"),
+    "lsf.catalogue": ("catalogue",),
+    "lsf.errors": ("InputError", "LsfError"),
+    "lsf.experiments.folder": ("Run",),
+    "lsf.fusion.context": ("Behavior", "Context", "Observer", "Strategy"),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `lsf --help` needs neither numba nor MuJoCo."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lsf' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -14,6 +14,7 @@ NonNegative = Annotated[StrictFloat, Field(ge=0)]
 Share = Annotated[StrictFloat, Field(ge=0, le=1)]
 Count = Annotated[StrictInt, Field(ge=1)]
 Whole = Annotated[StrictInt, Field(ge=0)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Schema(BaseModel):
@@ -60,3 +61,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, table by table. A dotted key names a key in a nested table."""
+    result = dict(base)
+    for dotted, value in changes.items():
+        key, _, rest = dotted.partition(".")
+        value = {rest: value} if rest else value
+        inner = result.get(key)
+        result[key] = (
+            merged(inner if isinstance(inner, dict) else {}, value) if isinstance(value, dict) else value
+        )
+    return result

@@ -1,7 +1,8 @@
 """A MuJoCo robot, with everything that the rest of lsf needs to know about it."""
 
+import hashlib
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import mujoco
@@ -65,6 +66,18 @@ class Robot:
     """Smallest first."""
     settings: RobotSettings = field(repr=False)
     """Everything, given or derived, that `xml` does not hold."""
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for robots of the same build, whatever their names, looks and servo gains."""
+        model = mjcf.compile_model(self.xml, self.assets)
+        parts = (model.body_pos[ROOT + 1 :], model.body_mass, model.jnt_axis, self.joint_qpos)
+        numbers = np.concatenate([np.round(1000 * np.ravel(part)) for part in parts]).astype("<i8")
+        return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]
+
+    def step_near(self, seconds: float) -> float:
+        """The nearest physics step that divides the control tick."""
+        return self.tick / max(1, round(self.tick / seconds))
 
     def rest_targets(self, pose: str = "home") -> Floats:
         """The controls that hold a pose. Its joints sag a little from them under its weight."""

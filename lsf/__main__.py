@@ -1,0 +1,5 @@
+import sys
+
+from lsf.cli import main
+
+sys.exit(main())

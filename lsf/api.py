@@ -1,0 +1,157 @@
+"""What each command does, as one call. Heavy imports wait until they are needed."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from lsf.bundled import locate
+from lsf.errors import InputError, unknown
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import CONFIG, Run, writing
+from lsf.experiments.reading import Overrides, resolve
+from lsf.schema import read_toml
+
+Place = str | Path | Run
+MAZE_RECIPES = ("crawl", "turn-left", "turn-right")
+
+log = logging.getLogger("lsf")
+
+
+class Options(TypedDict, total=False):
+    """What every learning call takes. Each means what the command line's option of that name does."""
+
+    out: str | Path | None
+    seed: int | None
+    runs: int | None
+    jobs: int | None
+    episodes: int | None
+    methods: Sequence[str]
+    strategies: Sequence[str | type]
+    settings: Mapping[str, Any]
+    library: Sequence[Place]
+    scheduler: str | None
+    trust: Sequence[Any]
+
+
+def run(experiment: str | Path | Mapping[str, Any], **options: Unpack[Options]) -> Run:
+    """Runs a bundled experiment, a TOML file, or a dict with the same keys."""
+    if isinstance(experiment, Mapping):
+        return _learn({"name": "experiment", **experiment}, options)
+    return _learn(read_toml(path := locate("experiment", experiment)), options, path)
+
+
+def pretrain(
+    *recipes: str | Path | Mapping[str, Any], robot: str | Path = "humanoid", **options: Unpack[Options]
+) -> Run:
+    """Learns motions. A recipe may be a dict, whose `reward` may be a function of an action's terms."""
+    extensions, tasks = Extensions(), []
+    for recipe in recipes or MAZE_RECIPES:
+        table: Any = {"name": "motion", **recipe} if isinstance(recipe, Mapping) else str(recipe)
+        if isinstance(table, dict) and callable(table.get("reward")):
+            table["reward_function"] = extensions.name_of(table.pop("reward"))
+        tasks.append({"recipe": table})
+    return _learn({"name": "pretrain", "robot": str(robot), "tasks": tasks}, options, extensions=extensions)
+
+
+def maze(
+    *mazes: str | Path | Mapping[str, Any],
+    robot: str | Path = "point",
+    start: tuple[int, int] | None = None,
+    goal: tuple[int, int] | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Learns mazes one after another. A maze may be a dict with the keys of a maze's TOML file."""
+    if not mazes:
+        raise InputError("name at least one maze, as in `lsf maze hard`")
+    tasks = [
+        {"maze": dict(each) if isinstance(each, Mapping) else str(each), "start": start, "goal": goal}
+        for each in mazes
+    ]
+    return _learn({"name": "maze", "robot": str(robot), "tasks": tasks}, options)
+
+
+def demo(**options: Unpack[Options]) -> Run:
+    """Pre-trains the humanoid, lets it learn two mazes, and films the last."""
+    finished = run("demo", **options)
+    render(finished)
+    return finished
+
+
+def resume(
+    folder: Place, *, jobs: int | None = None, scheduler: str | None = None, trust: Sequence[Any] = ()
+) -> Run:
+    """Continues a stopped run to exactly where it would have ended."""
+    from lsf.conducting import conduct
+    from lsf.experiments.plan import Plan
+
+    stopped = Run(folder)
+    plan = Plan.reopen(stopped, Extensions.trusting(trust))
+    plan.check()
+    with writing(stopped.path):
+        return conduct(stopped, plan, jobs, scheduler)
+
+
+def evaluate(
+    folder: Place,
+    *,
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    timestep: float | None = None,
+    friction: float | None = None,
+    trajectory: str | Path | None = None,
+    trust: Sequence[Any] = (),
+) -> dict[str, dict[str, float]]:
+    """The figures of each task's best behaviour with learning off, and of the maze actions chained."""
+    from lsf.experiments.evaluation import Physics, evaluate_run
+
+    physics = Physics.parse({"timestep": timestep, "friction": friction}, "evaluate")
+    path = None if trajectory is None else Path(trajectory)
+    return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, physics, path)
+
+
+def render(folder: Place) -> Path:
+    raise NotImplementedError
+
+
+def write_report(*folders: Place, out: str | Path | None = None) -> Path:
+    """Writes a run's report and figures again, or overlays several runs. Returns the page."""
+    from lsf.report import page
+
+    if not folders:
+        raise InputError("name at least one run folder")
+    return page.write_report([Run(folder) for folder in folders], None if out is None else Path(out))
+
+
+def _learn(
+    table: dict[str, Any], options: Options, path: Path | None = None, extensions: Extensions | None = None
+) -> Run:
+    from lsf.conducting import begin
+
+    for key in options.keys() - Options.__annotations__.keys():
+        raise unknown("option", key, Options.__annotations__)
+    extensions = Extensions({**Extensions.trusting(options.get("trust", ())), **(extensions or {})})
+    settings = dict(options.get("settings", {}))
+    if strategies := options.get("strategies"):
+        settings["strategies"] = [extensions.name_of(strategy) for strategy in strategies]
+    library = [Path(each) for each in options.get("library", ())]
+    overrides = Overrides(
+        options.get("seed"),
+        options.get("runs"),
+        options.get("episodes"),
+        options.get("methods", ()),
+        library,
+        settings,
+    )
+    experiment = resolve(table, path or table["name"], path.parent if path else Path(), overrides)
+    is_stored_run = "format" in table or (path is not None and path.name == CONFIG)
+    out = options.get("out")
+    return begin(
+        experiment,
+        extensions,
+        not is_stored_run,
+        None if out is None else Path(out),
+        options.get("jobs"),
+        options.get("scheduler"),
+    )

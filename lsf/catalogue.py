@@ -1,0 +1,39 @@
+"""What ships with lsf, by name. It imports nothing heavy, so `lsf list` answers at once."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from lsf.bundled import bundled, data_root
+
+_STRATEGIES = {
+    "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
+    "gait": "a periodic motion, improved by CMA-ES",
+    "accelerating": "a trained motion again, faster",
+    "freeing": "a trained motion again, in a larger joint set",
+    "hierarchy": "learned motions as a legged robot's actions",
+    "model": "dynamics and reward models, carried from maze to maze",
+    "planning": "acts by planning through those models",
+    "translation": "acts through what a robot of another form has learned",
+    "table": "Q-tables over a world with a few discrete states",
+}
+
+
+def catalogue() -> dict[str, dict[str, str]]:
+    """For each kind of thing, its bundled names and a line about each."""
+    methods = tomllib.loads((data_root() / "sims" / "methods.toml").read_text(encoding="utf-8"))
+    files = {
+        f"{kind}s": {name: _first_sentence(path) for name, path in bundled(kind).items()}
+        for kind in ("robot", "maze", "recipe", "experiment")
+    }
+    files["robots"] = {"point": "The author's 2-D robot, with no physics."} | files["robots"]
+    descriptions = {name: table["description"] for name, table in methods.items()}
+    return files | {"methods": descriptions, "strategies": _STRATEGIES}
+
+
+def _first_sentence(path: Path) -> str:
+    """Of the comment that every bundled file opens with."""
+    comment = re.search(
+        r"(?:^#|<!--)\s*(.+?\.)\s", path.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+    return re.sub(r"\s*\n\s*#?\s*", " ", comment[1]) if comment else ""

@@ -1,0 +1,196 @@
+"""The command line: each command is a function here, and one call of `lsf.api`."""
+
+import logging
+import sys
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+from tyro.conf import OmitArgPrefixes, Positional, UseAppendAction, arg
+
+import lsf
+from lsf.errors import InputError, LsfError
+
+Trust = Annotated[tuple[Path, ...], arg(metavar="FILE.py", help="Python files that the run may import.")]
+
+
+@dataclass(frozen=True)
+class Learning:
+    out: Path | None = None
+    """The run folder. By default the first free one under runs/."""
+    seed: int | None = None
+    """The first run's seed."""
+    runs: int | None = None
+    """Independent runs."""
+    jobs: int | None = None
+    """Workers. By default, all cores."""
+    episodes: int | None = None
+    """Episodes per task."""
+    methods: tuple[str, ...] = ()
+    """The methods to compare."""
+    strategies: tuple[str, ...] = ()
+    """The strategies that fusion may use: names, or file.py:Class."""
+    set: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], arg(metavar="KEY=VALUE")] = ()
+    """Overrides any setting, as in selection.optimism=1."""
+    library: tuple[Path, ...] = ()
+    """Run folders whose modules to start from."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to send the runs to."""
+    trust: Trust = ()
+
+    def options(self) -> dict[str, Any]:
+        from lsf.experiments.reading import parse_assignments
+
+        options = {each.name: getattr(self, each.name) for each in fields(self)}
+        options["settings"] = parse_assignments([each for group in options.pop("set") for each in group])
+        return options
+
+
+Options = OmitArgPrefixes[Learning]
+_USUAL = Learning()
+
+
+def demo(options: Options = _USUAL) -> None:
+    """The whole job in small: pre-train the humanoid, learn two mazes, write a report and a film."""
+    _show_run(lsf.demo(**options.options()))
+
+
+def pretrain(
+    recipes: Positional[tuple[str, ...]] = (), robot: str = "humanoid", options: Options = _USUAL
+) -> None:
+    """Learn motion primitives.
+
+    Args:
+        recipes: Bundled names or TOML files. By default crawl, turn-left and turn-right.
+        robot: humanoid, or an MJCF file.
+    """
+    _show_run(lsf.pretrain(*recipes, robot=robot, **options.options()))
+
+
+def run(experiment: Positional[str], options: Options = _USUAL) -> None:
+    """Run an experiment.
+
+    Args:
+        experiment: A bundled name or a TOML file.
+    """
+    _show_run(lsf.run(experiment, **options.options()))
+
+
+def maze(
+    mazes: Positional[tuple[str, ...]],
+    robot: str = "point",
+    start: Annotated[tuple[int, int] | None, arg(metavar="ROW COL")] = None,
+    goal: Annotated[tuple[int, int] | None, arg(metavar="ROW COL")] = None,
+    options: Options = _USUAL,
+) -> None:
+    """Learn mazes one after another, carrying over what can be.
+
+    Args:
+        mazes: Bundled names, TOML files or grids.
+        robot: point, omniwheel, humanoid, or an MJCF file.
+        start: A grid's start cell, counted from 0 at the top left.
+        goal: A grid's goal cell.
+    """
+    _show_run(lsf.maze(*mazes, robot=robot, start=start, goal=goal, **options.options()))
+
+
+def evaluate(
+    folder: Positional[Path],
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    timestep: float | None = None,
+    friction: float | None = None,
+    trajectory: Path | None = None,
+    trust: Trust = (),
+) -> None:
+    """Replay each task's best behaviour with learning off, and print its figures.
+
+    Args:
+        folder: A run folder.
+        task: One task alone.
+        method: By default the best.
+        run: Which of the independent runs.
+        timestep: Another physics step (s).
+        friction: Another friction of the floor.
+        trajectory: An .npz file for the last task's motion, which replays in plain MuJoCo.
+    """
+    for name, figures in lsf.evaluate(**locals()).items():
+        print(name)
+        for figure, value in figures.items():
+            unit = _UNITS.get(figure.rpartition(".")[2], "")
+            print(
+                f"  {figure.replace('_', ' ').replace('.', ': '):<34}{round(value, 3) + 0:>9g} {unit}".rstrip()
+            )
+
+
+_UNITS = {"speed": "m/s", "forward_speed": "m/s", "turning_rate": "rad/s", "wander": "rad per action"}
+
+
+def report(folders: Positional[tuple[Path, ...]], out: Path | None = None) -> None:
+    """Write a run's report and figures again, or overlay several runs.
+
+    Args:
+        folders: Run folders.
+        out: The folder to write in. By default the run's own, or for several a new one under runs/.
+    """
+    print(lsf.write_report(*folders, out=out))
+
+
+def resume(
+    folder: Positional[Path], jobs: int | None = None, scheduler: str | None = None, trust: Trust = ()
+) -> None:
+    """Continue a stopped run.
+
+    Args:
+        folder: A run folder.
+        jobs: Workers. By default, all cores.
+        scheduler: The address of a Dask scheduler to send the runs to.
+    """
+    _show_run(lsf.resume(**locals()))
+
+
+def show_list() -> None:
+    """Show the bundled robots, mazes, recipes, experiments, methods and strategies."""
+    for kind, entries in lsf.catalogue().items():
+        print(kind)
+        for name, description in entries.items():
+            print(f"  {name:<22}{description}")
+
+
+def _show_run(finished: Any) -> None:
+    print(finished.path / "report.html")
+
+
+_COMMANDS: dict[str, Any] = {
+    "demo": demo,
+    "pretrain": pretrain,
+    "run": run,
+    "maze": maze,
+    "evaluate": evaluate,
+    "report": report,
+    "resume": resume,
+    "list": show_list,
+}
+
+
+class _ToStderr(logging.Handler):
+    """Looks `sys.stderr` up each time, since the progress bar swaps it to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    log = logging.getLogger("lsf")
+    log.handlers, log.propagate = [_ToStderr()], False
+    log.setLevel(logging.INFO)
+    try:
+        tyro.extras.subcommand_cli_from_dict(_COMMANDS, prog="lsf", description=lsf.SUMMARY, args=arguments)
+    except LsfError as error:
+        print(f"lsf: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

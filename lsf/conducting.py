@@ -1,0 +1,86 @@
+"""Sees a run through: its folder, its workers, its progress bar and its report."""
+
+import logging
+from pathlib import Path
+
+import joblib
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+from lsf.compile_cache import is_cold
+from lsf.errors import InputError, LsfError
+from lsf.experiments.experiment import Experiment
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import Run, new_folder
+from lsf.experiments.plan import Plan
+from lsf.experiments.runner import run_jobs, unfinished
+from lsf.experiments.workers import connect, start_workers
+from lsf.worlds.outcome import Outcome
+
+MOST_WORKERS = 1024
+
+log = logging.getLogger("lsf")
+
+
+def begin(
+    experiment: Experiment,
+    extensions: Extensions,
+    may_import: bool,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> Run:
+    _cores(jobs)
+    plan = Plan.prepare(experiment, extensions, may_import)
+    if scheduler is not None:
+        connect(scheduler).close()
+    with new_folder(out, experiment.name) as folder:
+        plan.write(folder)
+        run = Run(folder)
+        # Learning from the folder's own copies is what makes a resumed run equal an unbroken one.
+        return conduct(run, Plan.reopen(run, extensions), jobs, scheduler)
+
+
+def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Run:
+    from lsf.report.page import write_report
+
+    cores, remaining = _cores(jobs), unfinished(run)
+    if is_cold():
+        log.info("Compiling the learners, which takes up to a minute. Later runs start at once.")
+    per_job = sum(task.episodes for task in run.experiment.tasks)
+    total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
+    columns = SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(*columns, console=Console(stderr=True), speed_estimate_period=120, transient=True)
+    bar = progress.add_task(escape(run.experiment.name), total=total, completed=total - left)
+    try:
+        with progress, start_workers(plan, min(cores, len(remaining)), scheduler) as workers:
+            threads = 1 if scheduler else cores
+            failed = run_jobs(run, remaining, workers, threads, lambda count: progress.advance(bar, count))
+    except (KeyboardInterrupt, LsfError):
+        log.warning("Stopped. To continue: lsf resume %s", run.path)
+        raise
+    run.write_episodes()
+    _pass_on_notes(run)
+    write_report([run], None, locked=True)
+    if failed:
+        raise LsfError(f"{len(failed)} of {len(run.jobs)} runs failed; the rest are in {run.path}")
+    return run
+
+
+def _cores(jobs: int | None) -> int:
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_WORKERS):
+        raise InputError(f"jobs must be a whole number from 1 to {MOST_WORKERS}, not {jobs!r}")
+    return jobs or joblib.cpu_count()
+
+
+def _pass_on_notes(run: Run) -> None:
+    records = [record for records in run.results.values() for record in records]
+    for note in dict.fromkeys(f"{record.task}: {note}" for record in records for note in record.notes):
+        log.warning("%s", note)
+    if diverged := sum((record.episodes["outcome"] == Outcome.DIVERGED).sum() for record in records):
+        log.warning(
+            "The simulation diverged in %d episodes, which earned nothing. If that is many, "
+            "shorten the physics step with --set robot.timestep=SECONDS.",
+            diverged,
+        )

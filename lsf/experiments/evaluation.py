@@ -1,0 +1,58 @@
+"""Measures a run's best behaviours with learning off, in the physics they learned in or in another."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from lsf.errors import InputError
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import Run
+from lsf.experiments.plan import Plan
+from lsf.experiments.replay import revive, task_index
+from lsf.fusion.tasks.chaining import chain_figures
+from lsf.fusion.tasks.motion import MotionTask
+from lsf.fusion.tasks.repertoire import motions_by_role
+from lsf.motion.recipe import Friction
+from lsf.schema import Positive, Schema
+
+
+class Physics(Schema):
+    timestep: Annotated[Positive, Field(ge=1e-5, le=0.05)] | None = None
+    friction: Friction | None = None
+
+
+def evaluate_run(
+    run: Run,
+    extensions: Extensions,
+    task: str | None,
+    method: str | None,
+    number: int,
+    physics: Physics,
+    trajectory: Path | None,
+) -> dict[str, dict[str, float]]:
+    """The trajectory is that of `task`, or of the last."""
+    plan, last = Plan.reopen(run, extensions), task_index(run, task)
+    indices = range(last + 1) if task is None else [last]
+    specs = run.experiment.tasks
+    if trajectory is not None and specs[last].robot not in plan.robots:
+        raise InputError(f"{specs[last].name!r} has no MuJoCo robot, so it has no trajectory to save")
+    if trajectory is not None and trajectory.suffix != ".npz":
+        raise InputError(f"a trajectory is an .npz file; name it {trajectory.with_suffix('.npz')}")
+    if physics != Physics() and not any(specs[index].robot in plan.robots for index in indices):
+        raise InputError("--timestep and --friction need a MuJoCo robot, and this run has none")
+
+    figures, practised = {}, None
+    for index in indices:
+        context, behavior, _, rng, _ = revived = revive(run, plan, index, method, number)
+        robot = plan.robots.get(specs[index].robot)
+        timestep = robot.step_near(physics.timestep) if robot and physics.timestep else None
+        context.physics = timestep, physics.friction
+        figures[specs[index].name] = context.task.assess(context, behavior, rng)
+        if isinstance(context.task, MotionTask) and not context.task.machine.planar:
+            practised = [*context.library, context.record], context.task.machine, context.physics
+        if trajectory is not None and index == last:
+            revived.perform().save_trajectory(trajectory)
+    if task is None and practised and len(motions_by_role(practised[0], practised[1].identity)) > 1:
+        figures["chained at random"] = chain_figures(*practised, rng)
+    return figures

@@ -1,0 +1,87 @@
+"""An experiment, fully resolved: what a run folder's config.toml holds."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from lsf.errors import InputError
+from lsf.fusion.settings import Settings
+from lsf.motion.recipe import Episodes, Recipe
+from lsf.schema import Count, Name, Schema, Whole, merged
+from lsf.worlds.maze import Maze
+from lsf.worlds.robot_settings import RobotSettings
+
+FORMAT = 1
+MOST_JOBS = 100_000
+MOST_ROWS = 50_000_000
+
+
+class TaskSpec(Schema):
+    """One of a maze, a recipe or a named world."""
+
+    name: Name
+    episodes: Episodes
+    robot: str
+    maze: Maze | None = None
+    recipe: Recipe | None = None
+    world: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if [self.maze, self.recipe, self.world].count(None) != 2:
+            raise InputError("a task needs exactly one of maze, recipe and world")
+        return self
+
+
+class Variant(NamedTuple):
+    """A method at one point of the sweep."""
+
+    method: str
+    swept: dict[str, Any]
+    settings: Settings
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.method, *(f"{key}={value}" for key, value in self.swept.items())])
+
+
+class Experiment(Schema):
+    format: Count = FORMAT
+    name: Name
+    description: str = ""
+    seed: Annotated[Whole, Field(lt=2**62)] = 0
+    """Run n has the seed `seed + n`."""
+    runs: Count = 1
+    methods: Annotated[tuple[Name, ...], Field(min_length=1)]
+    library: tuple[str, ...] = ()
+    tasks: Annotated[tuple[TaskSpec, ...], Field(min_length=1)]
+    """Learned one after another."""
+    robot_settings: RobotSettings = RobotSettings()
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    method: dict[str, Settings]
+    versions: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        jobs = self.runs * len(self.methods) * math.prod(map(len, self.sweep.values()))
+        if jobs > MOST_JOBS:
+            raise InputError(f"runs × methods × swept values is {jobs:,}, and the limit is {MOST_JOBS:,}")
+        if (rows := jobs * sum(task.episodes for task in self.tasks)) > MOST_ROWS:
+            raise InputError(f"that is {rows:,} episodes in all, and the limit is {MOST_ROWS:,}")
+        lists = {"methods": self.methods, "tasks": [task.name for task in self.tasks], **self.sweep}
+        for key, items in lists.items():
+            for index, item in enumerate(items):
+                if item in items[:index]:
+                    raise InputError(f"{key} has {item!r} twice; name each once")
+        return self
+
+    def variants(self) -> Iterator[Variant]:
+        for method in self.methods:
+            for values in itertools.product(*self.sweep.values()):
+                swept, settings = dict(zip(self.sweep, values, strict=True)), self.method[method]
+                if swept:
+                    settings = Settings.parse(merged(settings.model_dump(), swept), "sweep")
+                yield Variant(method, swept, settings)

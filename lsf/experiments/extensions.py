@@ -1,0 +1,79 @@
+"""Users' own code: strategies and reward functions, named as `file.py:Name` or passed as objects."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from lsf.errors import InputError, unknown
+
+
+def is_code(name: str) -> bool:
+    return ".py:" in name
+
+
+def short_name(name: str) -> str:
+    """`folder/file.py:Name` without its folder, which differs from machine to machine."""
+    file, _, attribute = name.rpartition(":")
+    return f"{Path(file).name}:{attribute}" if is_code(name) else name
+
+
+def import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"there is no Python file at {path}")
+    name = f"lsf_extension_{hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()[:12]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise InputError(f"{path} is not a Python file")
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except Exception as error:
+            del sys.modules[name]
+            raise InputError(f"{path} failed on import: {type(error).__name__}: {error}") from error
+        cloudpickle.register_pickle_by_value(module)  # Workers on a cluster do not have the file.
+    return sys.modules[name]
+
+
+class Extensions(dict[str, Any]):
+    """By short name. Only code that the caller named gets in: never what a run folder alone names."""
+
+    @classmethod
+    def trusting(cls, sources: Iterable[Any]) -> "Extensions":
+        """`sources` are Python files, or classes and functions."""
+        extensions = cls()
+        for source in sources:
+            if isinstance(source, str | Path):
+                path = Path(str(source).rpartition(":")[0] if is_code(str(source)) else source)
+                members = vars(import_file(path)).items()
+                extensions.update({f"{path.name}:{name}": each for name, each in members if callable(each)})
+            else:
+                extensions.name_of(source)
+        return extensions
+
+    def name_of(self, source: Any) -> str:
+        """Takes in an object, and returns the name by which settings refer to it."""
+        if isinstance(source, str):
+            return source
+        name = getattr(source, "__name__", type(source).__name__)
+        self[name] = source
+        return name
+
+    def load(self, name: str) -> None:
+        members = self.trusting([name])
+        if short_name(name) not in members:
+            raise unknown("class or function", short_name(name), members)
+        if self.setdefault(short_name(name), members[short_name(name)]) is not members[short_name(name)]:
+            raise InputError(f"two different files give {short_name(name)}; rename one of them")
+
+    def find(self, name: str) -> Any:
+        if short_name(name) not in self:
+            file = f"--trust {name.rpartition(':')[0]}" if is_code(name) else f"trust=[{name}] from Python"
+            raise InputError(f"this run uses the code {name}, which lsf runs only if you name it: {file}")
+        return self[short_name(name)]

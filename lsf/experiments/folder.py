@@ -1,0 +1,188 @@
+"""A run folder: making one, and reading what it holds."""
+
+import contextlib
+import csv
+import functools
+import hashlib
+import itertools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from lsf.errors import InputError, unknown
+from lsf.experiments.archive import Archive
+from lsf.experiments.experiment import Experiment, Variant
+from lsf.experiments.reading import check_format
+from lsf.files import csv_text, file_name, replacing
+from lsf.fusion.library import Record
+from lsf.schema import read_text, read_toml
+from lsf.worlds.outcome import Outcome
+
+CONFIG = "config.toml"
+INHERITED = "library/inherited.npz"
+COLUMNS = (
+    "method", "run", "task", "episode", "return", "decisions", "sim_seconds", "success", "outcome",
+    "behavior", "strategy",
+)  # fmt: skip
+_LOCK = ".lock"
+
+
+class Job(NamedTuple):
+    """One run of one variant, through all the tasks."""
+
+    variant: int
+    run: int
+
+
+@contextlib.contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Keeps other commands from writing the folder. The lock dies with its process."""
+    lock = FileLock(folder / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another lsf command is writing {folder}; wait for it to end") from None
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextlib.contextmanager
+def new_folder(out: Path | None, name: str) -> Iterator[Path]:
+    """Claims `out`, which must be empty, or else the first free one of runs/NAME, runs/NAME-2, ..."""
+    try:
+        if out is not None:
+            out.mkdir(parents=True, exist_ok=True)
+        for count in itertools.count(1):
+            if out is not None:
+                break
+            folder = Path("runs", file_name(name) + (f"-{count}" if count > 1 else ""))
+            folder.parent.mkdir(exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                out = folder
+    except OSError as error:
+        raise InputError(
+            f"cannot make the folder {out or 'runs'}: {error.strerror}; name another with --out"
+        ) from None
+    assert out is not None
+    _refuse_if_used(out)
+    with writing(out):
+        _refuse_if_used(out)
+        yield out
+
+
+def _refuse_if_used(folder: Path) -> None:
+    if any(path.name != _LOCK for path in folder.iterdir()):
+        mend = f"continue it with `lsf resume {folder}`, or " if (folder / CONFIG).exists() else ""
+        raise InputError(f"{folder} is not empty, and a run never overwrites; {mend}name another --out")
+
+
+class Run:
+    """A run folder, finished or not. Reading it imports none of the code that it names."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        config = self.path / CONFIG
+        if not config.is_file():
+            raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
+        table = read_toml(config)
+        check_format(table.get("format", 0), config)
+        self.digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
+        self.experiment = Experiment.parse(table, config)
+        self.variants: list[Variant] = list(self.experiment.variants())
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [
+            Job(*pair) for pair in itertools.product(range(len(self.variants)), range(self.experiment.runs))
+        ]
+
+    def archive_path(self, job: Job) -> Path:
+        folder = f"{job.variant}-{file_name(self.variants[job.variant].method)}"
+        return self.path / "library" / folder / f"{job.run}.npz"
+
+    def records(self, job: Job, learned: bool = False) -> list[Record]:
+        """A record for each task that the job has begun. With `learned`, the modules have their arrays."""
+        path = self.archive_path(job)
+        if not path.exists():
+            return []
+        archive = Archive.read(path, learned)
+        if archive.config != self.digest:
+            raise InputError(
+                f"{path} was not learned under {self.path / CONFIG} as that now stands; undo the edit"
+            )
+        return archive.records
+
+    @functools.cached_property
+    def results(self) -> dict[Job, list[Record]]:
+        """Every job's records, without what the modules learned."""
+        return {job: self.records(job) for job in self.jobs}
+
+    def variant_index(self, method: str) -> int:
+        labels = [variant.label for variant in self.variants]
+        for names in (labels, [variant.method for variant in self.variants]):
+            if method in names:
+                return names.index(method)
+        raise unknown("method", method, labels)
+
+    def best_variant(self, task: int) -> int:
+        """The variant with the highest mean R over the whole of that task."""
+        scores: list[list[float]] = [[] for _ in self.variants]
+        for job, records in self.results.items():
+            if len(records) > task and records[task].champion:
+                scores[job.variant].append(records[task].episodes["score"].mean())
+        return int(np.argmax([np.mean(each) if each else -np.inf for each in scores]))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return json.loads(read_text(self.path / "summary.json"))
+
+    @property
+    def episodes(self) -> dict[str, np.ndarray]:
+        """The columns of episodes.csv, ready for `pandas.DataFrame`."""
+        names = (*COLUMNS, *self.experiment.sweep)
+        columns = list(zip(*self._rows(), strict=True)) or [()] * len(names)
+        return {name: np.array(column) for name, column in zip(names, columns, strict=True)}
+
+    def write_episodes(self) -> None:
+        with (
+            replacing(self.path / "episodes.csv") as draft,
+            draft.open("w", newline="", encoding="utf-8") as file,
+        ):
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow((*COLUMNS, *self.experiment.sweep))
+            writer.writerows(self._rows(csv_text))
+
+    def _rows(self, text: Any = lambda value: value) -> Iterator[tuple[Any, ...]]:
+        labels = {outcome.value: outcome.label for outcome in Outcome}
+        for job, records in self.results.items():
+            variant = self.variants[job.variant]
+            method = text(variant.method)
+            swept = [
+                text(json.dumps(value) if isinstance(value, list | dict) else value)
+                for value in variant.swept.values()
+            ]
+            for record in records:
+                task, actors = (
+                    text(record.task),
+                    [(text(m.name), text(m.strategy)) for m in record.modules.values()],
+                )
+                for episode, (total, decisions, seconds, outcome, _, behavior) in enumerate(
+                    record.episodes.tolist()
+                ):
+                    figures = round(total, 9), decisions, round(seconds, 6), int(outcome == Outcome.GOAL)
+                    yield method, job.run, task, episode, *figures, labels[outcome], *actors[behavior], *swept

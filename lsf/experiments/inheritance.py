@@ -1,0 +1,32 @@
+"""What a run starts from: the modules of other runs, and the primitives that ship with lsf."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lsf.bundled import data_root
+from lsf.errors import InputError
+from lsf.experiments.archive import Archive
+from lsf.experiments.folder import INHERITED, Job, Run
+from lsf.fusion.library import Record
+
+SHIPPED = "primitives/humanoid.npz"
+
+
+def inherited(sources: Iterable[str | Path]) -> list[Record]:
+    """From a run folder come the finished tasks of its best method's first run, and what it inherited."""
+    records = []
+    for path in map(Path, sources):
+        if path.is_file():
+            found = Archive.read(path).records
+        else:
+            run = Run(path)
+            own = run.records(Job(run.best_variant(len(run.experiment.tasks) - 1), 0), learned=True)
+            if not any(record.champion for record in own):
+                raise InputError(f"{path} has finished no task yet; continue it with `lsf resume {path}`")
+            found = (Archive.read(path / INHERITED).records if (path / INHERITED).exists() else []) + own
+        records += [record.handed_down(path.resolve().name) for record in found if record.champion]
+    return records
+
+
+def shipped_primitives() -> list[Record]:
+    return [record.handed_down("lsf") for record in Archive.read(data_root() / SHIPPED).records]

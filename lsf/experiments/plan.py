@@ -1,0 +1,195 @@
+"""An experiment with everything that it names loaded: all that a worker needs, wherever it runs."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from lsf.errors import InputError, unknown
+from lsf.experiments.archive import Archive
+from lsf.experiments.experiment import Experiment, TaskSpec, Variant
+from lsf.experiments.extensions import Extensions, is_code, short_name
+from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
+from lsf.experiments.inheritance import inherited, shipped_primitives
+from lsf.files import file_name, write_file
+from lsf.fusion.algorithm import Fusion
+from lsf.fusion.context import Context, Strategy, Task
+from lsf.fusion.library import Record
+from lsf.fusion.strategies import STRATEGIES
+from lsf.fusion.tasks.maze import MazeTask
+from lsf.fusion.tasks.motion import MotionTask
+from lsf.fusion.tasks.named import named_task
+from lsf.fusion.tasks.robot_maze import RobotMazeTask
+from lsf.motion.recipe import Recipe
+from lsf.schema import merged
+from lsf.worlds.robot import Robot, load_robot
+from lsf.worlds.robot_settings import RobotSettings
+
+_RECORDED_PACKAGES = ("learning-strategy-fusion", "mujoco", "numba", "numpy", "cmaes")
+
+
+@dataclass
+class Plan:
+    experiment: Experiment
+    variants: list[Variant]
+    robots: dict[str, Robot]
+    library: list[Record]
+    extensions: Extensions
+    digest: str = ""
+    _tasks: dict[tuple[int, int], Task] = field(default_factory=dict)
+
+    @classmethod
+    def prepare(cls, experiment: Experiment, extensions: Extensions, may_import: bool) -> "Plan":
+        """Loads and checks everything, so that a mistake shows before any work is done."""
+        library = inherited(experiment.library)
+        robots = {name: _robot(name, experiment, library) for name in _robot_names(experiment)}
+        plan = cls(experiment, list(experiment.variants()), robots, library, extensions)
+        plan._fall_back_on_shipped_primitives()
+        for name in plan._code_names() if may_import else ():
+            extensions.load(name)
+        plan.check()
+        return plan
+
+    @classmethod
+    def reopen(cls, run: Run, extensions: Extensions) -> "Plan":
+        experiment = run.experiment
+        robots = {name: load_robot(run.path / name) for name in _robot_names(experiment)}
+        library = inherited(run.path / name for name in experiment.library)
+        return cls(experiment, run.variants, robots, library, extensions, run.digest)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_tasks": {}}
+
+    def write(self, folder: Path) -> None:
+        """Copies in all that the run depends on, and then config.toml, which makes the folder a run."""
+        copies = {}
+        for index, (name, robot) in enumerate(self.robots.items()):
+            path = robot.save(folder / "robots" / f"{index}-{file_name(robot.name)}")
+            copies[name] = path.relative_to(folder).as_posix()
+        if self.library:
+            write_file(folder / INHERITED, Archive(self.library).to_bytes())
+        table = self.experiment.model_dump(mode="json", exclude_none=True)
+        for task in table["tasks"]:
+            task["robot"] = copies.get(task["robot"], task["robot"])
+        table["library"] = [INHERITED] if self.library else []
+        table["versions"] = {package: version(package) for package in _RECORDED_PACKAGES}
+        write_file(folder / CONFIG, tomli_w.dumps(table))
+
+    def check(self) -> None:
+        rng = np.random.default_rng(0)
+        for variant in range(len(self.variants)):
+            earlier: list[Record] = []
+            for index, spec in enumerate(self.experiment.tasks):
+                fusion = self.fusion(Job(variant, 0), index, [], rng)
+                if spec.recipe and spec.recipe.reward_function:
+                    self.extensions.find(spec.recipe.reward_function)
+                # What earlier tasks will have to offer cannot be known yet.
+                if not any(record.about.get("role") for record in earlier):
+                    fusion.candidates()
+                earlier.append(fusion.record)
+
+    def task(self, variant: int, index: int) -> Task:
+        if (variant, index) not in self._tasks:
+            self._tasks[variant, index] = self._make_task(
+                self.experiment.tasks[index], self.variants[variant]
+            )
+        return self._tasks[variant, index]
+
+    def context(self, job: Job, index: int, records: list[Record], threads: int = 1) -> Context:
+        """`records` are the job's own so far. The task's is among them if it has begun."""
+        task = self.task(job.variant, index)
+        record = records[index] if index < len(records) else Record(task.name, task.robot, task.about())
+        library = [*self.library, *records[:index]]
+        for each in (*library, record):
+            each.revive()
+        return Context(task, self.variants[job.variant].settings, record, library, threads)
+
+    def fusion(
+        self, job: Job, index: int, records: list[Record], rng: np.random.Generator, threads: int = 1
+    ) -> Fusion:
+        context = self.context(job, index, records, threads)
+        names = context.settings.strategies or context.task.strategies
+        strategies = {short_name(name): self._strategy(name) for name in names}
+        return Fusion(context, strategies, self.experiment.tasks[index].episodes, rng)
+
+    def rng(self, job: Job, index: int) -> np.random.Generator:
+        method = zlib.crc32(self.variants[job.variant].method.encode())
+        return np.random.default_rng([self.experiment.seed + job.run, method, index])
+
+    def _strategy(self, name: str) -> Strategy:
+        if name not in STRATEGIES and name not in self.extensions and not is_code(name):
+            raise unknown("strategy", name, STRATEGIES)
+        strategy = STRATEGIES.get(name) or self.extensions.find(name)
+        if (
+            not (isinstance(strategy, type) and issubclass(strategy, Strategy))
+            or strategy.__abstractmethods__
+        ):
+            raise InputError(
+                f"{name} is not a strategy: make it a subclass of lsf.Strategy with a generate method"
+            )
+        return strategy()
+
+    def _make_task(self, spec: TaskSpec, variant: Variant) -> Task:
+        settings, robot = variant.settings, self.robots.get(spec.robot)
+        if spec.recipe is not None:
+            if robot is None:
+                raise InputError(
+                    "the point robot has no joints and no motions to learn; run `lsf maze` with it"
+                )
+            recipe = Recipe.parse(merged(spec.recipe.model_dump(), settings.recipe), f"recipe {spec.name!r}")
+            function = self.extensions.get(short_name(recipe.reward_function or ""))
+            return MotionTask(spec.name, recipe, robot, function, self.experiment.robot_settings)
+        if spec.maze is None:
+            return named_task(spec.name, str(spec.world), settings, self.extensions)
+        if robot is None:
+            return MazeTask(spec.name, spec.maze, settings.maze)
+        return RobotMazeTask(spec.name, spec.maze, settings.maze, robot)
+
+    def _code_names(self) -> Iterator[str]:
+        names = [name for variant in self.variants for name in variant.settings.strategies or ()]
+        for recipe in (task.recipe for task in self.experiment.tasks if task.recipe):
+            names += [*recipe.strategies, recipe.reward_function or ""]
+        return filter(is_code, dict.fromkeys(names))
+
+    def _fall_back_on_shipped_primitives(self) -> None:
+        """For the roles that neither the library nor the experiment's own recipes fill."""
+        tasks, robots = self.experiment.tasks, self.robots
+        walkers = {
+            robots[t.robot].identity
+            for t in tasks
+            if t.maze and t.robot in robots and not robots[t.robot].wheeled
+        }
+        filled = {(record.robot, record.about.get("role")) for record in self.library}
+        for task in tasks:
+            if task.maze:
+                break
+            if task.recipe and task.robot in robots:
+                filled.add((robots[task.robot].identity, task.recipe.maze_role))
+        if any(
+            (robot, role) not in filled for robot in walkers for role in ("crawl", "turn-left", "turn-right")
+        ):
+            self.library[:0] = [
+                record
+                for record in shipped_primitives()
+                if record.robot in walkers and (record.robot, record.about["role"]) not in filled
+            ]
+
+
+def _robot_names(experiment: Experiment) -> list[str]:
+    return list(
+        dict.fromkeys(task.robot for task in experiment.tasks if task.robot != "point" and not task.world)
+    )
+
+
+def _robot(name: str, experiment: Experiment, library: list[Record]) -> Robot:
+    """Motions work only with the gains and pose that they were learned with, so those come along."""
+    settings = experiment.robot_settings
+    identity = load_robot(name, settings).identity
+    for record in reversed(library):
+        if record.robot == identity and "robot_settings" in record.about:
+            settings = settings.over(RobotSettings.parse(record.about["robot_settings"], record.title))
+    return load_robot(name, settings)

@@ -1,0 +1,210 @@
+"""Turns an experiment as a user writes it, and the command line's options, into a resolved one."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from lsf.bundled import bundled, data_root, locate
+from lsf.errors import InputError, unknown
+from lsf.experiments.experiment import FORMAT, Experiment, TaskSpec
+from lsf.fusion.settings import Settings
+from lsf.motion.recipe import Episodes, Recipe, recipe_table
+from lsf.schema import Name, Schema, Whole, merged, read_toml
+from lsf.worlds.maze import Maze
+from lsf.worlds.maze_files import load_maze
+from lsf.worlds.routes import shortest_path
+
+MAZE_EPISODES = 100
+
+
+class WrittenTask(Schema):
+    name: Name | None = None
+    episodes: Episodes | None = None
+    robot: str | None = None
+    maze: str | dict[str, Any] | None = None
+    recipe: str | dict[str, Any] | None = None
+    world: str | None = None
+    start: tuple[Whole, Whole] | None = None
+    goal: tuple[Whole, Whole] | None = None
+
+
+class WrittenExperiment(Schema):
+    format: Whole | None = None
+    name: Any = None
+    description: Any = ""
+    seed: Any = 0
+    runs: Any = 1
+    robot: str | None = None
+    methods: tuple[str, ...] | None = None
+    library: tuple[str, ...] = ()
+    tasks: tuple[WrittenTask, ...]
+    robot_settings: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    sweep: dict[str, Any] = Field(default_factory=dict)
+    method: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=dict)
+
+
+@dataclass
+class Overrides:
+    """What the caller asks for, over what the file says."""
+
+    seed: int | None = None
+    runs: int | None = None
+    episodes: int | None = None
+    methods: Sequence[str] = ()
+    library: Sequence[str | Path] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """By dotted key. Keys under `robot.` go to the robot."""
+
+
+def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
+    """KEY=VALUE texts. A value is TOML, or else a bare word."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, such as selection.optimism=1, not {assignment!r}")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return settings
+
+
+def bundled_methods() -> dict[str, dict[str, Any]]:
+    return read_toml(data_root() / "sims" / "methods.toml")
+
+
+def check_format(version: object, path: Path | str) -> None:
+    if not isinstance(version, int) or version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this lsf reads up to {FORMAT}; upgrade lsf")
+
+
+def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Overrides) -> Experiment:
+    """Files that `table` names are relative to `base`."""
+    check_format(table.get("format", FORMAT), source)
+    written = WrittenExperiment.parse(table, source)
+    asked = merged({}, dict(overrides.settings))
+    robot_changes = asked.pop("robot", {})
+    tasks = [task for each in written.tasks for task in _tasks(each, written.robot, base, overrides, asked)]
+    names = tuple(overrides.methods or written.methods or written.method or ["lsf"])
+    shared = merged({}, written.settings)
+    Settings.parse(merged({}, shared), f"{source}: settings")
+    Settings.parse(asked, "--set")
+    methods = {}
+    for name in names:
+        own = _method_table(name, written.method, shared, ())
+        methods[name] = Settings.parse(merged(_anchored(own, base), asked), f"{source}: method.{name}")
+
+    robot_settings = written.robot_settings
+    for recipe in (task.recipe for task in tasks if task.recipe):
+        own = recipe.robot.model_dump(exclude_none=True)
+        if merged(own, robot_settings) != merged(robot_settings, own):
+            raise InputError(f"the recipe {recipe.name!r} sets the robot differently from one before it")
+        robot_settings = merged(robot_settings, own)
+    experiment = {
+        "name": written.name or Path(source).stem,
+        "description": written.description,
+        "seed": written.seed if overrides.seed is None else overrides.seed,
+        "runs": written.runs if overrides.runs is None else overrides.runs,
+        "methods": names,
+        "library": [*(str(base / each) for each in written.library), *map(str, overrides.library)],
+        "tasks": _numbered(tasks),
+        "robot_settings": merged(robot_settings, robot_changes)
+        if isinstance(robot_changes, dict)
+        else robot_changes,
+        "sweep": _flattened(written.sweep),
+        "method": methods,
+    }
+    return Experiment.parse(experiment, source)
+
+
+def _method_table(
+    name: str, own: dict[str, dict[str, Any]], shared: dict[str, Any], children: tuple[str, ...]
+) -> dict[str, Any]:
+    """A bundled method lies under the experiment's settings, and the experiment's own method over them."""
+    known = bundled_methods()
+    if name in own and name not in children:
+        table = dict(own[name])
+        base = str(table.pop("base", name if name in known else "lsf"))
+        return merged(_method_table(base, own, shared, (*children, name)), table)
+    if name in children and name not in known:
+        raise InputError(f"the method {name!r} is its own base; base it on another, such as 'lsf'")
+    if name not in known:
+        raise unknown("method", name, dict.fromkeys([*own, *known]))
+    table = {key: value for key, value in known[name].items() if key != "description"}
+    parent = table.pop("base", None)
+    return merged(merged(_method_table(parent, {}, {}, ()) if parent else {}, table), shared)
+
+
+def _anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
+    strategies = settings.get("strategies")
+    if not isinstance(strategies, list):
+        return settings
+    return settings | {"strategies": [_code_path(each, base) for each in strategies]}
+
+
+def _code_path(name: Any, base: Path) -> Any:
+    return str(base / name) if isinstance(name, str) and ".py:" in name else name
+
+
+def _tasks(
+    written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, asked: dict[str, Any]
+) -> list[TaskSpec]:
+    robot = written.robot or robot or ("humanoid" if written.recipe is not None else "point")
+    if written.world is None and robot != "point" and robot not in bundled("robot"):
+        robot = str(locate("robot", robot, base))
+    episodes = written.episodes if overrides.episodes is None else overrides.episodes
+
+    def task(name: str, usual_episodes: int, **what: Any) -> TaskSpec:
+        count = usual_episodes if episodes is None else episodes
+        return TaskSpec.parse({"name": name, "episodes": count, "robot": robot, **what}, f"task {name!r}")
+
+    if [written.maze, written.recipe, written.world].count(None) != 2:
+        raise InputError("each of the tasks needs exactly one of maze, recipe and world")
+    if written.recipe is not None:
+        if isinstance(written.recipe, str):
+            table, path = recipe_table(written.recipe, base)
+        else:
+            table, path = {"name": written.name} | written.recipe, base / "recipe"
+        if isinstance(asked.get("recipe"), dict):
+            table = merged(table, asked["recipe"])
+        if "reward_function" in table:
+            table["reward_function"] = _code_path(table["reward_function"], path.parent)
+        ways = Recipe.parse(table, path).ways()
+        return [task(len(ways) == 1 and written.name or way.name, way.episodes, recipe=way) for way in ways]  # noqa: RUF021
+    if isinstance(written.maze, dict):
+        maze = Maze.parse({"name": written.name or "maze"} | written.maze, "maze")
+        shortest_path(maze)
+    elif written.maze is not None:
+        maze = load_maze(written.maze, base, written.start, written.goal)
+    else:
+        return [task(written.name or str(written.world), MAZE_EPISODES, world=written.world)]
+    return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]
+
+
+def _numbered(tasks: list[TaskSpec]) -> list[TaskSpec]:
+    """A task whose name is taken gets a number."""
+    named: dict[str, TaskSpec] = {}
+    for task in tasks:
+        name, count = task.name, 1
+        while name in named:
+            count += 1
+            name = f"{task.name}-{count}"
+        named[name] = task.model_copy(update={"name": name})
+    return list(named.values())
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads `a.b = [1, 2]` as a nested table unless the key is quoted."""
+    flat = {}
+    for key, value in table.items():
+        flat.update(
+            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat

@@ -1,0 +1,102 @@
+"""Algorithm 1: learning strategy fusion. It knows no particular strategy, robot or task."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from lsf.errors import InputError
+from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.library import EPISODE_ROW, Module
+from lsf.fusion.selection import select
+from lsf.worlds.outcome import Outcome
+
+_FINALISTS = 3
+_FINAL_EPISODES = 8
+
+
+class Fusion:
+    def __init__(
+        self, context: Context, strategies: Mapping[str, Strategy], budget: int, rng: np.random.Generator
+    ) -> None:
+        self.context, self.strategies, self.budget, self.rng = context, strategies, budget, rng
+        self.record, self.settings = context.record, context.settings.selection
+        self.done = len(self.record.episodes)
+        self.rows = np.zeros(budget, EPISODE_ROW)
+        self.rows[: self.done] = self.record.episodes
+
+    def take_turn(self, until: int | None = None) -> Behavior:
+        """Lines 2 to 15, for the episodes up to the next selection."""
+        behavior = self.choose_behavior()
+        results = behavior.practise(self.context, (until or self.budget) - self.done, self.rng)
+        rows = self.rows[self.done : self.done + len(results)]
+        for name in results.dtype.names or ():
+            rows[name] = results[name]
+        rows["score"] = self._scores(results)
+        rows["behavior"] = list(self.record.modules).index(behavior.name)
+        behavior.standing.observe(rows["score"].tolist(), self.settings.forgetting)
+        self.done += len(results)
+        self.record.arrays["episodes"] = self.rows[: self.done]
+        return behavior
+
+    def learn_until(self, episode: int) -> Behavior:
+        """Returns the behaviour that is acting by then."""
+        behavior = self.take_turn(episode) if episode else self.choose_behavior()
+        while self.done < episode:
+            behavior = self.take_turn(episode)
+        return behavior
+
+    def choose_behavior(self) -> Behavior:
+        chosen = select(
+            self.candidates(), self.rows["score"][: self.done], self.budget, self.settings, self.rng
+        )
+        self.record.modules[chosen.name] = chosen
+        return chosen
+
+    def candidates(self) -> list[Behavior]:
+        """The task's behaviours and the new ones, after any supplementary strategies that are due."""
+        record = self.record
+        due = record.arrays.setdefault("next_supplement", np.zeros(1, np.int64))
+        if self.done >= due[0]:
+            due[0] = self.done + self.settings.supplement_interval
+            for module in self._generate(supplementary=True):
+                record.modules[module.name] = module
+        fresh = [module for module in self._generate(supplementary=False) if isinstance(module, Behavior)]
+        behaviors = [*record.all(Behavior), *fresh]
+        if not behaviors:
+            raise InputError(
+                f"none of the strategies {', '.join(self.strategies)} can start on {record.task!r}"
+                f"{''.join(f'; {note}' for note in record.notes)}; "
+                f"those that suit it are {', '.join(self.context.task.strategies)}"
+            )
+        return behaviors
+
+    def conclude(self) -> None:
+        """Names the best behaviour, by a play-off with learning off, and measures it."""
+        context, task = self.context, self.context.task
+        ranked = sorted(
+            self.record.all(Behavior), key=lambda each: -each.standing.bound(self.settings.optimism)
+        )
+
+        def final_score(behavior: Behavior) -> float:
+            return float(self._scores(task.run(context, behavior, _FINAL_EPISODES, self.rng, False)).mean())
+
+        champion = max(ranked[:_FINALISTS], key=final_score) if len(ranked) > 1 else ranked[0]
+        self.record.figures = task.assess(context, champion, self.rng)
+        self.record.arrays.update(champion.exhibits(context))
+        self.record.champion = champion.name
+
+    def _generate(self, supplementary: bool) -> Iterator[Module]:
+        for name, strategy in self.strategies.items():
+            if strategy.supplementary == supplementary:
+                for module in strategy.generate(self.context):
+                    if module.name not in self.record.modules:
+                        module.strategy = name
+                        yield module
+
+    def _scores(self, results: np.ndarray) -> np.ndarray:
+        """A simulation that diverged scores as the worst so far, never as progress."""
+        scores = self.context.task.score(results)
+        diverged = results["outcome"] == Outcome.DIVERGED.value
+        if diverged.any():
+            scores[diverged] = min(scores.min(), self.rows["score"].min())
+        return scores

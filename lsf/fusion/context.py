@@ -1,0 +1,106 @@
+"""What Algorithm 1 works with: tasks, behaviours and strategies, in the abstract."""
+
+import abc
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from lsf.arrays import Floats, Store
+from lsf.errors import InputError
+from lsf.fusion.library import Module, Record
+from lsf.fusion.settings import Settings
+from lsf.motion.episodes import Learner, Model
+from lsf.worlds.performance import Performance
+
+Made = TypeVar("Made")
+
+
+class Behavior(Module):
+    """A module that acts. Make its arrays in `learner`, since only a selected candidate needs any."""
+
+    promise: ClassVar[float] = 0.0
+    """How much benefit of the doubt selection gives it while it is new, in spreads of R."""
+
+    def learner(self, context: "Context", learning: bool) -> Learner:
+        """Something that works on `self.arrays` in place. Without `learning`, it acts at its best."""
+        raise NotImplementedError
+
+    def practise(self, context: "Context", most: int, rng: np.random.Generator) -> np.ndarray:
+        """Learns for one turn, of at most `most` episodes, and returns their results."""
+        count = min(most, context.settings.selection.behavior_interval)
+        return context.task.run(context, self, count, rng, learning=True)
+
+    def exhibits(self, context: "Context") -> Store:
+        """Arrays for the report to show, if this is the task's best behaviour."""
+        return {}
+
+
+class Observer(Module):
+    """A supplementary module that learns from every action in its task, whichever behaviour took it."""
+
+    def model(self, context: "Context") -> Model:
+        raise NotImplementedError
+
+
+class Strategy(abc.ABC):
+    supplementary: ClassVar[bool] = False
+    """Supplementary modules all join the library. Behaviours are candidates, and join it if selected."""
+
+    @abc.abstractmethod
+    def generate(self, context: "Context") -> Iterable[Module]:
+        """Whatever applies now. A name that the task already has is ignored."""
+
+
+class Task(abc.ABC):
+    name: str
+    robot: str
+    """The robot's identity: modules serve only the robot that learned them."""
+    strategies: tuple[str, ...]
+    """Those that suit it."""
+
+    def about(self) -> dict[str, Any]:
+        return {}
+
+    @abc.abstractmethod
+    def run(
+        self, context: "Context", behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+    ) -> np.ndarray:
+        """Plays episodes, and returns an EPISODE record for each."""
+
+    def score(self, results: np.ndarray) -> Floats:
+        """R = Σ r / T for each episode."""
+        return results["return"] / results["sim_seconds"]
+
+    @abc.abstractmethod
+    def assess(self, context: "Context", behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
+        """The behaviour's figures with learning off. It may leave arrays for the report in the record."""
+
+    def perform(
+        self, context: "Context", behavior: Behavior, rng: np.random.Generator, learning: bool
+    ) -> Performance:
+        """One episode, taped for a film or a trajectory file."""
+        raise InputError(f"the task {self.name!r} has nothing to show")
+
+
+@dataclass(eq=False)
+class Context:
+    """One task in one run."""
+
+    task: Task
+    settings: Settings
+    record: Record
+    """This task's modules."""
+    library: list[Record]
+    """The inherited and earlier tasks, oldest first. They are only read."""
+    threads: int = 1
+    physics: tuple[float | None, float | None] = (None, None)
+    """Another time step and friction to be assessed in."""
+    _made: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
+        """Keeps what is costly to build. It may be built again at any episode, so it must hold no state."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]

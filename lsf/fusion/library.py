@@ -1,0 +1,102 @@
+"""The module library: everything that a run has learned, task by task, as plain data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lsf.arrays import Store
+from lsf.fusion.standing import Standing
+
+_CLASSES: dict[str, type["Module"]] = {}
+
+
+@dataclass(eq=False)
+class Module:
+    """Something that a strategy generated. It keeps all its state in `setup` and `arrays`."""
+
+    name: str
+    """Names its setup, so that nothing is generated twice for one task."""
+    setup: dict[str, Any] = field(default_factory=dict)
+    """What JSON can hold."""
+    parent: str | None = None
+    arrays: Store = field(default_factory=dict, repr=False)
+    strategy: str = ""
+    kind: str = ""
+    """Its class's name, by which it is brought back to life."""
+    standing: Standing = field(default_factory=Standing)
+
+    def __init_subclass__(cls) -> None:
+        _CLASSES[cls.__name__] = cls
+
+    def __post_init__(self) -> None:
+        self.kind = self.kind or type(self).__name__
+
+    def revived(self) -> "Module":
+        """As an instance of its own class, if that has been imported. Nothing is imported for it."""
+        return _CLASSES.get(self.kind, Module)(
+            **{each.name: getattr(self, each.name) for each in fields(self)}
+        )
+
+
+Kind = TypeVar("Kind", bound=Module)
+
+
+@dataclass(eq=False)
+class Record:
+    """What was learned in one task, and how it went."""
+
+    task: str
+    robot: str
+    about: dict[str, Any]
+    """What a later task must know of this one to judge whether its modules fit."""
+    origin: str = ""
+    """The run that it was inherited from, if any."""
+    modules: dict[str, Module] = field(default_factory=dict)
+    champion: str | None = None
+    """The best behaviour, once the task is over."""
+    figures: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """For the user: what was passed over, and why."""
+    arrays: Store = field(default_factory=dict, repr=False)
+    """`episodes` holds a row per episode, and the rest is for the report."""
+
+    @property
+    def episodes(self) -> np.ndarray:
+        """Fields: return, decisions, sim_seconds, outcome, score (R) and behavior (an index of `modules`)."""
+        return self.arrays.get("episodes", _NO_EPISODES)
+
+    def all(self, kind: type[Kind]) -> Iterator[Kind]:
+        return (module for module in self.modules.values() if isinstance(module, kind))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def revive(self) -> None:
+        self.modules = {name: module.revived() for name, module in self.modules.items()}
+
+    def handed_down(self, origin: str) -> "Record":
+        """What another run may start from: the best behaviour and the supplementary modules."""
+        kept = {n: m for n, m in self.modules.items() if n == self.champion or not m.standing.episodes}
+        return Record(
+            self.task, self.robot, self.about, self.origin or origin, kept, self.champion, self.figures
+        )
+
+    @property
+    def title(self) -> str:
+        return f"{self.task!r} of {self.origin}" if self.origin else repr(self.task)
+
+
+EPISODE_ROW = np.dtype(
+    [
+        ("return", "f8"),
+        ("decisions", "i8"),
+        ("sim_seconds", "f8"),
+        ("outcome", "i8"),
+        ("score", "f8"),
+        ("behavior", "i8"),
+    ]
+)
+_NO_EPISODES = np.zeros(0, EPISODE_ROW)

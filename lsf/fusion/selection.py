@@ -1,0 +1,52 @@
+"""UCB-Boltzmann selection (Eqs. 3 and 4), in units of the task's own rewards."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.fusion.context import Behavior
+from lsf.fusion.settings import Selection
+from lsf.learning.boltzmann import boltzmann, draw
+
+_LEAST_PATIENCE = 20
+
+
+def spread_of(scores: Floats) -> float:
+    """The scale of R in this task, unmoved by outliers."""
+    if len(scores) == 0:
+        return 1.0
+    ordered = np.sort(scores)
+    tenth = len(ordered) // 10
+    return float(max(ordered[-1 - tenth] - ordered[tenth], abs(ordered[len(ordered) // 2]))) or 1.0
+
+
+def selection_probabilities(
+    behaviors: Sequence[Behavior], scores: Floats, budget: int, settings: Selection
+) -> Floats:
+    """`scores` are the task's R so far, out of a `budget` of episodes.
+
+    A behaviour's `promise` adds a bonus that fades as it is given episodes: one generation says little of
+    where a search will end. A promising one that has never run ranks with the best until it has.
+    """
+    spread = spread_of(scores)
+    patience = max(settings.patience * budget, _LEAST_PATIENCE)
+    bounds = np.array([behavior.standing.bound(settings.optimism) for behavior in behaviors])
+    best = max((b for b, each in zip(bounds, behaviors, strict=True) if each.standing.episodes), default=0.0)
+    for index, behavior in enumerate(behaviors):
+        if behavior.promise and not behavior.standing.episodes and behavior.parent is None:
+            bounds[index] = best
+        bounds[index] += behavior.promise * spread * math.exp(-behavior.standing.episodes / patience)
+    temperature = settings.temperature * spread * math.exp(-settings.cooling * len(scores) / budget)
+    probabilities = np.empty(len(bounds))
+    boltzmann(bounds, temperature, probabilities)
+    return probabilities
+
+
+def select(
+    behaviors: Sequence[Behavior], scores: Floats, budget: int, settings: Selection, rng: np.random.Generator
+) -> Behavior:
+    if len(behaviors) == 1:
+        return behaviors[0]
+    return behaviors[draw(selection_probabilities(behaviors, scores, budget, settings), rng)]

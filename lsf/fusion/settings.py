@@ -1,0 +1,144 @@
+"""Every setting of learning, declared once. The defaults are the method `lsf`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictBool
+
+from lsf.schema import Count, NonNegative, Positive, Schema, Share, Whole
+
+Fraction = Annotated[Positive, Field(le=1)]
+Discount = Annotated[Positive, Field(lt=1)]
+
+
+class Decay(Schema):
+    """max(floor, initial · exp(−decay · episodes))"""
+
+    initial: NonNegative
+    decay: NonNegative = 0.0
+    floor: NonNegative = 0.0
+
+    def values(self, scale: float = 1.0) -> tuple[float, float, float]:
+        return scale * self.initial, self.decay, scale * self.floor
+
+
+class StepSize(Decay):
+    initial: Share
+    floor: Share = 0.0
+
+
+class Selection(Schema):
+    behavior_interval: Count = 10
+    """N_LSBh: episodes between selections."""
+    supplement_interval: Count = 20
+    """N_LSSp: episodes between runs of the supplementary strategies."""
+    forgetting: Fraction = 0.1
+    """α_R: the weight of the newest episode in a behaviour's statistics."""
+    optimism: NonNegative = 2.0
+    """f_UCB: how many deviations a behaviour is credited with."""
+    temperature: NonNegative = 0.05
+    """τ_lsd at the start, as a share of the spread of R."""
+    cooling: NonNegative = 2.0
+    """τ_lsd falls by exp(−cooling) over the task's episodes."""
+    patience: Fraction = 0.03
+    """The share of the task's episodes over which a new behaviour's promise fades."""
+    trained_after: Count = 200
+    """Episodes before a motion can count as trained enough to accelerate or free."""
+    trained_share: Fraction = 0.6
+    """It must also have brought its deviation below this share of its largest."""
+
+
+class MazeSettings(Schema):
+    directions: Annotated[Count, Field(ge=3, le=64)] = 16
+    """The actions of the point robot and the omniwheel."""
+    resolution: Annotated[Positive, Field(le=50)] = 2.0
+    """Basis units per corridor width."""
+    overhang: NonNegative | None = None
+    """How far past the bounds the outer units lie, in corridors. Left out, the units tile the field."""
+    width: Annotated[Positive, Field(ge=0.05, le=2)] = 0.375
+    """σ of a unit, over the spacing."""
+    headings: Annotated[Count, Field(ge=4, le=64)] = 8
+    """Basis units round the circle, for a legged robot."""
+    corridor_lengths: Annotated[Positive, Field(ge=1, le=100)] = 2.3
+    """A corridor's width in body lengths, for a MuJoCo robot."""
+    time_limit: Annotated[Count, Field(le=200_000)] | None = None
+    """Actions per episode. Left out, it follows from the maze and the robot."""
+
+
+class QLearning(Schema):
+    """Q(λ) over discrete actions."""
+
+    step_size: StepSize = StepSize(initial=0.7, decay=0.002)
+    temperature: Decay = Decay(initial=0.1, decay=0.005)
+    discount: Fraction | None = None
+    """γ. Left out, it follows from the task."""
+    trace_decay: Share = 0.9
+    """λ"""
+    trace_cap: Positive = 1.0
+    knows_goal: StrictBool = False
+    """Whether `scratch` starts from values that rise towards the goal, as if there were no walls."""
+
+
+class ModelSettings(Schema):
+    kind: Literal["evidence", "mixfs", "simple"] = "evidence"
+    """MixFS fitted by evidence, MixFS by gradient descent, or the Simple model."""
+    carry: StrictBool = True
+    """Whether A_a and d_a are copied from an earlier task."""
+    knows_goal: StrictBool = True
+    """Whether the goal is embedded in the reward model."""
+    step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
+    """β, for the gradient models."""
+    doubt: Positive = 0.2
+    """The evidence at which a unit trusts what it saw over A_a and d_a."""
+    memory: Positive = 5.0
+    """The most evidence that a unit holds for an action."""
+    blocked_penalty: Share = 0.2
+    """The share of the future that a move forfeits when it goes astray."""
+    repeat_penalty: Share = 0.4
+    """The same, when the episode has made that move before."""
+
+
+class Planning(Schema):
+    step_size: StepSize = StepSize(initial=0.1, decay=0.002, floor=0.005)
+    """η of Dyna-MG's back-ups."""
+    before_episode: Whole = 40
+    after_action: Whole = 0
+    """Units that Dyna-MG takes from its queue."""
+    least_activation: Share = 0.2
+    """φ_min: a real step queues the units that were more active than this."""
+    least_probability: Share = 0.1
+    """p_min: less likely ways into a unit are not backed up."""
+    discount: Discount = 0.97
+    """γ of planning through an evidence model."""
+    effort: Count = 40
+    """Units that such planning takes from its queue after each action."""
+    tolerance: Positive = 0.01
+    """The relative change of value that it lets pass."""
+
+
+class MotionSettings(Schema):
+    step_size: StepSize = StepSize(initial=0.3, decay=0.002, floor=0.05)
+    temperature: Decay = Decay(initial=0.3, decay=0.004, floor=0.006)
+    """Of Q(λ) over DCOB, as a share of the recipe's largest reward weight."""
+    discount: Discount = 0.9
+    trace_decay: Share = 0.9
+    population: Annotated[Count, Field(ge=4, le=1024)] = 16
+    """Candidates in a gait's generation."""
+    search_width: Positive = 0.35
+    """CMA-ES's first σ, as a share of a coordinate's swing. A derived gait starts at half of it."""
+    acceleration: Annotated[Positive, Field(lt=1)] = 0.85
+    """What `accelerating` multiplies a motion's durations by."""
+
+
+class Settings(Schema):
+    strategies: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """Names, or `file.py:Class`. Left out, all that suit the task."""
+    selection: Selection = Selection()
+    maze: MazeSettings = MazeSettings()
+    q: QLearning = QLearning()
+    model: ModelSettings = ModelSettings()
+    planning: Planning = Planning()
+    motion: MotionSettings = MotionSettings()
+    recipe: dict[str, Any] = Field(default_factory=dict)
+    """Laid over every recipe."""
+    custom: dict[str, Any] = Field(default_factory=dict)
+    """Free for a strategy of your own to read."""

@@ -1,0 +1,54 @@
+"""LS-Scratch: Q(λ) from nothing, over a task's discrete actions or over DCOB and WF-DCOB."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lsf.arrays import Store
+from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.strategies.dcob_policy import DcobPolicy
+from lsf.fusion.tasks.choice import ChoiceTask
+from lsf.fusion.tasks.maze import MazeTask
+from lsf.fusion.tasks.motion import MotionTask
+from lsf.learning.linear import LinearValues
+from lsf.learning.q_lambda import GREEDY, QLambda
+from lsf.motion.episodes import Learner
+
+
+class ValuePolicy(Behavior):
+    """Acts on the action values θ over the task's basis."""
+
+    def learner(self, context: Context, learning: bool) -> Learner:
+        return self.q_lambda(context, learning)
+
+    def q_lambda(self, context: Context, learning: bool) -> QLambda:
+        task = context.task
+        assert isinstance(task, ChoiceTask)
+        fresh = "theta" not in self.arrays
+        values = LinearValues.stored(self.arrays, task.basis, len(task.actions(context)))
+        if fresh:
+            self.initialise(context, values)
+        if not learning:
+            return QLambda.stored({}, values, GREEDY)
+        return QLambda.stored(self.arrays, values, task.rates(context.settings.q))
+
+    def initialise(self, context: Context, values: LinearValues) -> None:
+        task, settings = context.task, context.settings.q
+        if settings.knows_goal and isinstance(task, MazeTask):
+            steps = np.hypot(*(task.basis.centres[:, :2] - task.maze.goal).T) / task.maze.corridor
+            values.theta[:] = task.rates(settings).discount ** steps[:, None]
+
+    def exhibits(self, context: Context) -> Store:
+        task = context.task
+        return {"value_map": task.value_map(self.arrays["theta"])} if isinstance(task, MazeTask) else {}
+
+
+class Scratch(Strategy):
+    def generate(self, context: Context) -> Iterator[Behavior]:
+        task = context.task
+        if isinstance(task, ChoiceTask) and task.actions(context):
+            yield ValuePolicy("q-lambda")
+        if isinstance(task, MotionTask):
+            for joints in task.first_joint_sets:
+                yield DcobPolicy.fresh(task, joints, wire_fitting=False)
+                yield DcobPolicy.fresh(task, joints, wire_fitting=True)

@@ -1,0 +1,1 @@
+"""The kinds of task: what is learned, by which robot, and how the result is measured."""

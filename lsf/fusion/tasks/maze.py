@@ -1,0 +1,138 @@
+"""Reaching a maze's goal, with the point robot, a wheeled robot or a legged one."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.fusion.context import Behavior, Context
+from lsf.fusion.settings import MazeSettings
+from lsf.fusion.tasks.choice import ChoiceTask
+from lsf.learning.basis import grid_basis
+from lsf.learning.landmarks import Landmarks
+from lsf.worlds.maze import Maze
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.performance import Performance
+from lsf.worlds.point import PointWorld
+from lsf.worlds.routes import shortest_length
+from lsf.worlds.world import Tape
+from lsf.worlds.zones import Zones
+
+_ASSESSED_EPISODES = 5
+_PATH_POINTS = 2000
+
+
+class MazeTask(ChoiceTask):
+    """With the point robot. `RobotMazeTask` puts a MuJoCo robot in its place."""
+
+    strategies = ("hierarchy", "model", "translation", "planning", "scratch")
+    robot = "point"
+    has_heading = False
+    scale = 1.0
+    """The world's unit of length, per unit of the maze."""
+
+    def __init__(self, name: str, maze: Maze, settings: MazeSettings) -> None:
+        self.name, self.maze, self.settings = name, maze, settings
+        self.grid = _grid_over(maze, settings, self.has_heading)
+        self.basis = grid_basis(**self.grid)
+        self.time_limit = settings.time_limit or self.usual_time_limit(shortest_length(maze) / maze.corridor)
+        # The horizon grows with the field, and not with its walls, which the learner is never shown.
+        cells = np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2])) / maze.corridor**2
+        self.discount = max(0.9, 1.0 - 4.0 / float(cells))
+
+    def usual_time_limit(self, corridors_to_goal: float) -> int:
+        """The author's 100 s, and more for a longer route."""
+        return max(910, round(120 * corridors_to_goal))
+
+    def about(self) -> dict[str, Any]:
+        return {"maze": self.maze.fingerprint(), "corridor": self.maze.corridor, "grid": self.grid}
+
+    def actions(self, context: Context) -> tuple[str, ...]:
+        count = self.settings.directions
+        return context.once(
+            "actions", lambda: tuple(f"{(90 + 360 * a / count) % 360:g}°" for a in range(count))
+        )
+
+    def action_space(self, context: Context) -> str:
+        """The same text wherever the actions make the same steps, in corridors."""
+        return f"{self.settings.directions} directions"
+
+    def make_world(self, context: Context) -> Any:
+        return PointWorld.of(self.maze, self.settings.directions, self.time_limit)
+
+    def landmarks(self, knows_goal: bool) -> Landmarks:
+        zones = Zones.of(self.maze)
+        return Landmarks(zones.goal * knows_goal, zones.bounds, zones.forbidden)
+
+    def tape(self, context: Context) -> Tape:
+        return self.world(context).tape  # type: ignore[attr-defined]
+
+    def path(self, context: Context) -> Floats:
+        """The taped episode's (x, y) in the maze's units, as far as the goal."""
+        path = self.tape(context).recorded()[:, 1:3] / self.scale
+        arrived = np.hypot(*(path - self.maze.goal).T) < self.maze.goal_radius
+        return path[: arrived.argmax() + 1] if arrived.any() else path
+
+    def run(
+        self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+    ) -> np.ndarray:
+        first = learning and "first_path" not in context.record.arrays
+        if first or not learning:
+            self.tape(context).rewind()
+        results = super().run(context, behavior, count, rng, learning)
+        if first:
+            context.record.arrays["first_path"] = _thinned(self.path(context))
+        return results
+
+    def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
+        episodes, ratios = [], []
+        for _ in range(_ASSESSED_EPISODES):
+            episodes.append(self.run(context, behavior, 1, rng, learning=False))
+            path = self.path(context)
+            length = np.hypot(*np.diff(path, axis=0).T).sum()
+            arrived = episodes[-1]["outcome"][0] == Outcome.GOAL
+            ratios.append((length / shortest_length(self.maze) if arrived else math.inf, _thinned(path)))
+        results = np.concatenate(episodes)
+        ratio, context.record.arrays["greedy_path"] = sorted(ratios, key=lambda pair: pair[0])[
+            len(ratios) // 2
+        ]
+        figures = {
+            "success": (results["outcome"] == Outcome.GOAL).mean(),
+            "return": results["return"].mean(),
+            "decisions": results["decisions"].mean(),
+            "path_ratio": ratio,
+        }
+        return {name: float(value) for name, value in figures.items() if math.isfinite(value)}
+
+    def perform(
+        self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
+    ) -> Performance:
+        self.tape(context).rewind()
+        outcome = Outcome(self.run(context, behavior, 1, rng, learning)["outcome"][0])
+        return Performance(
+            self.tape(context).recorded(), self.actions(context), outcome, self.maze, self.scale
+        )
+
+    def value_map(self, theta: Floats) -> Floats:
+        """(rows, columns): each place's best value, over actions and headings."""
+        columns, rows = self.grid["levels"]
+        return theta.max(axis=1).reshape(-1, rows, columns).max(axis=0)
+
+
+def _grid_over(maze: Maze, settings: MazeSettings, has_heading: bool) -> dict[str, Any]:
+    low, high = np.array(maze.bounds[:2]), np.array(maze.bounds[2:])
+    levels = np.maximum(np.round((high - low) / maze.corridor * settings.resolution), 2)
+    inset = (high - low) / levels / 2 if settings.overhang is None else -settings.overhang * maze.corridor
+    return {
+        "low": (low + inset).tolist(),
+        "high": (high - inset).tolist(),
+        "levels": levels.astype(int).tolist(),
+        "headings": settings.headings * has_heading,
+        "width": settings.width,
+    }
+
+
+def _thinned(path: Floats) -> np.ndarray:
+    kept = np.linspace(0, len(path) - 1, min(len(path), _PATH_POINTS)).round().astype(int)
+    return path[kept].astype(np.float32)

@@ -1,0 +1,32 @@
+"""CMA-ES, with its state kept as arrays so that a search can stop and go on exactly."""
+
+import numpy as np
+from cmaes import CMA
+
+from lsf.arrays import Floats, Store
+
+_STATE = ("_mean", "_C", "_sigma", "_p_sigma", "_pc", "_g")
+
+
+class Evolution:
+    """Maximises. `store["mean"]` is always the best guess."""
+
+    def __init__(self, store: Store, start: Floats, width: float, population: int) -> None:
+        self.store, self.search = store, CMA(start.copy(), width, population_size=population)
+        if "mean" in store:
+            for name in _STATE:
+                setattr(self.search, name, store[name[1:]].copy()[()])
+        self._keep()
+
+    def ask(self, rng: np.random.Generator) -> list[Floats]:
+        self.search.reseed_rng(int(rng.integers(2**32)))
+        return [self.search.ask() for _ in range(self.search.population_size)]
+
+    def tell(self, candidates: list[Floats], fitness: Floats) -> None:
+        """A generation that was cut short teaches nothing."""
+        if len(candidates) == self.search.population_size:
+            self.search.tell(list(zip(candidates, (-fitness).tolist(), strict=True)))
+            self._keep()
+
+    def _keep(self) -> None:
+        self.store.update({name[1:]: np.array(getattr(self.search, name)) for name in _STATE})

@@ -1,0 +1,87 @@
+"""The paper's model module: a dynamics model and the reward model R ≈ b_aᵀ φ (Eq. 6)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsf.arrays import Floats, Ints, Store
+from lsf.compiling import compiled, kernel
+from lsf.learning.basis import Basis
+from lsf.learning.boltzmann import Schedule
+from lsf.learning.dynamics import COLUMN_CAPACITY, FeatureMap, MixFS
+from lsf.learning.sparse import Accumulator, Sparse
+from lsf.learning.transitions import Transitions
+
+
+def embed_rewards(basis: Basis, points: Floats, rewards: Floats) -> Floats:
+    """The least weights b with bᵀ φ(point) = reward at each point: b = Φ⁺ ρ."""
+    activations = np.array([basis.dense(point) for point in points])
+    touched = activations.any(axis=0)
+    weights = np.zeros(len(touched))
+    # Close points give nearly equal rows, whose exact solution would be huge.
+    weights[touched] = np.linalg.pinv(activations[:, touched], rcond=0.05) @ rewards
+    return weights
+
+
+@compiled
+class GradientModel(NamedTuple):
+    basis: Basis
+    dynamics: FeatureMap | MixFS
+    b: Floats
+    """(units, actions)"""
+    step_size: Schedule
+    episodes: Ints
+    transitions: Transitions
+    stale: NDArray[np.bool_]
+    features: Sparse
+    next_features: Sparse
+    column: Accumulator
+
+    @classmethod
+    def stored(
+        cls, store: Store, basis: Basis, dynamics: FeatureMap | MixFS, actions: int, step_size: Schedule
+    ) -> "GradientModel":
+        units = len(basis.centres)
+        return cls(
+            basis,
+            dynamics,
+            store.setdefault("b", np.zeros((units, actions))),
+            step_size,
+            store.setdefault("episodes", np.zeros(1, np.int64)),
+            Transitions.stored({}, units, actions, COLUMN_CAPACITY),
+            np.ones(actions, bool),
+            basis.vector(),
+            basis.vector(),
+            Accumulator.empty(units),
+        )
+
+    @kernel
+    def begin(self) -> None:
+        self.episodes[0] += 1
+
+    @kernel
+    def learn(self, state: Floats, action: int, reward: float, next_state: Floats, ended: bool) -> None:
+        features, step = self.features, self.step_size.after(self.episodes[0])
+        self.basis.activate(state, features)
+        self.basis.activate(next_state, self.next_features)
+        if ended:  # Nothing follows a true end, so planning does not bootstrap through the goal.
+            self.next_features.size[0] = 0
+        self.dynamics.update(state, features, action, next_state, self.next_features, step)
+        self.stale[action] = True
+
+        error = reward
+        for i in range(features.size[0]):
+            error -= self.b[features.at[i], action] * features.value[i]
+        for i in range(features.size[0]):
+            self.b[features.at[i], action] += step * error * features.value[i]
+
+    @kernel
+    def refresh(self) -> None:
+        """Brings P_a up to date for the actions that have run since it was last read."""
+        for action in range(len(self.stale)):
+            if self.stale[action]:
+                self.stale[action] = False
+                for unit in range(len(self.b)):
+                    self.dynamics.predict_column(unit, action, self.column)
+                    self.transitions.write(unit, action, self.column)

@@ -1,0 +1,60 @@
+"""Action values that are linear in the features: Q(x, a) = θ_aᵀ φ(x)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsf.arrays import Floats, Store
+from lsf.compiling import compiled, kernel
+from lsf.learning.basis import Basis
+from lsf.learning.sparse import Sparse
+
+
+@compiled
+class LinearValues(NamedTuple):
+    basis: Basis
+    theta: Floats
+    """(units, actions)"""
+    parameters: Floats
+    """The same memory, flat: what Q(λ) adds its gradients to."""
+    features: Sparse
+    q: Floats
+    """Q(x, ·) at the state last evaluated, whose φ is in `features`."""
+
+    @classmethod
+    def over(cls, basis: Basis, theta: Floats) -> "LinearValues":
+        return cls(basis, theta, theta.reshape(-1), basis.vector(), np.zeros(theta.shape[1]))
+
+    @classmethod
+    def stored(cls, store: Store, basis: Basis, actions: int) -> "LinearValues":
+        return cls.over(basis, store.setdefault("theta", np.zeros((len(basis.centres), actions))))
+
+    @kernel
+    def evaluate(self, state: Floats) -> None:
+        self.basis.activate(state, self.features)
+        self.combine()
+
+    @kernel
+    def combine(self) -> None:
+        for action in range(len(self.q)):
+            self.q[action] = 0.0
+        for i in range(self.features.size[0]):
+            unit, activation = self.features.at[i], self.features.value[i]
+            for action in range(len(self.q)):
+                self.q[action] += activation * self.theta[unit, action]
+
+    @kernel
+    def differentiate(self, action: int, gradient: Sparse) -> float:
+        """Q(x, action) at the state last evaluated; its gradient goes into `gradient`."""
+        gradient.size[0] = 0
+        self.extend_gradient(action, 1.0, gradient)
+        return self.q[action]
+
+    @kernel
+    def extend_gradient(self, action: int, factor: float, gradient: Sparse) -> None:
+        for i in range(self.features.size[0]):
+            gradient.append(self.features.at[i] * len(self.q) + action, factor * self.features.value[i])
+
+    @kernel
+    def constrain(self) -> None:
+        """Linear weights are free."""

@@ -1,0 +1,2 @@
+def write_report(runs, out, locked=False):
+    return None

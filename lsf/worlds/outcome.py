@@ -1,0 +1,23 @@
+"""Why an episode ended. The numbers are stored in run folders."""
+
+import enum
+
+
+class Outcome(enum.IntEnum):
+    """What a step led to. All but RUNNING and TIME_OUT leave no future value."""
+
+    RUNNING = 0
+    RESTARTED = 1
+    """The world put the robot back at its start, and the episode goes on."""
+    GOAL = 2
+    TIME_OUT = 3
+    LEFT_FIELD = 4
+    FORBIDDEN = 5
+    ROLLED_OVER = 6
+    GAVE_UP = 7
+    DIVERGED = 8
+    TERMINATED = 9
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")

@@ -1,0 +1,46 @@
+"""One taped episode, with what is needed to draw it or to replay it in plain MuJoCo."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.errors import InputError
+from lsf.files import replacing, write_file
+from lsf.worlds.body import QPOS
+from lsf.worlds.maze import Maze
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.robot import Robot
+from lsf.worlds.scene import Scene
+
+
+@dataclass(frozen=True)
+class Performance:
+    rows: Floats
+    """A Tape's: time, x, y, the running action, and whatever else the world records."""
+    actions: tuple[str, ...]
+    """The actions' names, or none if they have none worth showing."""
+    outcome: Outcome
+    maze: Maze | None = None
+    scale: float = 1.0
+    """The rows' unit of length, per unit of the maze."""
+    robot: Robot | None = None
+    scene: Scene | None = None
+
+    def save_trajectory(self, path: Path) -> None:
+        """The scene's meshes and textures go beside the file, under the names that its `xml` uses."""
+        if self.scene is None:
+            raise InputError("only a MuJoCo robot has a trajectory to save")
+        for name, content in self.scene.assets.items():
+            beside = path.with_name(name)
+            if beside.exists() and beside.read_bytes() != content:
+                raise InputError(f"the trajectory needs its own {beside}; save it in another folder")
+        model = self.scene.model
+        qpos, qvel, ctrl = np.split(self.rows[:, QPOS:], [model.nq, model.nq + model.nv], axis=1)
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(
+                file, xml=self.scene.xml, time=self.rows[:, 0], qpos=qpos, qvel=qvel, ctrl=ctrl
+            )
+        for name, content in self.scene.assets.items():
+            write_file(path.with_name(name), content)
