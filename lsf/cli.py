@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
-from tyro.conf import OmitArgPrefixes, Positional, UseAppendAction, arg
+from tyro.conf import Positional, UseAppendAction, arg
 
 import lsf
 from lsf.errors import InputError, LsfError
@@ -47,7 +47,7 @@ class Learning:
         return options
 
 
-Options = OmitArgPrefixes[Learning]
+Options = Annotated[Learning, arg(name="")]
 _USUAL = Learning()
 
 
@@ -119,10 +119,8 @@ def evaluate(
     for name, figures in lsf.evaluate(**locals()).items():
         print(name)
         for figure, value in figures.items():
-            unit = _UNITS.get(figure.rpartition(".")[2], "")
-            print(
-                f"  {figure.replace('_', ' ').replace('.', ': '):<34}{round(value, 3) + 0:>9g} {unit}".rstrip()
-            )
+            label, unit = figure.replace("_", " ").replace(".", ": "), _UNITS.get(figure.split(".")[-1], "")
+            print(f"  {label:<34}{round(value, 3) + 0:>9g} {unit}".rstrip())
 
 
 _UNITS = {"speed": "m/s", "forward_speed": "m/s", "turning_rate": "rad/s", "wander": "rad per action"}

@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 _compile_lock = FileLock(cache_folder() / "lock")
 _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
@@ -69,7 +69,7 @@ def is_compiled(*parts: object) -> bool:
 
 
 def _dispatch_by_class(name: str, example: Callable[..., Any]) -> None:
-    """numba's `overload_method`, but for our classes alone: as it is, it hides any tuple's field of that name."""
+    """numba's `overload_method`, for our classes alone: as it is, it hides any tuple's field of that name."""
 
     def implementation(self: Any, *arguments: Any) -> Any:
         return getattr(self.instance_class, name).py_func

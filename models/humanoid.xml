@@ -3,7 +3,7 @@
        docs/robots.md explains the physics settings; humanoid.toml holds the joint sets. -->
   <compiler angle="radian"/>
 
-  <option timestep="0.0025" gravity="0 0 -9.8" integrator="implicitfast">
+  <option timestep="0.0033333333333333335" gravity="0 0 -9.8" integrator="implicitfast">
     <flag island="disable" warmstart="disable"/>
   </option>
 

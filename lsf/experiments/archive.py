@@ -79,4 +79,5 @@ def _record(file: zipfile.ZipFile, index: int, table: dict[str, Any], learned: b
     for number, each in enumerate(table["modules"]):
         arrays = _arrays(file, f"{index}/{number}/", each["arrays"] if learned else [])
         modules[each["name"]] = Module(**each | {"arrays": arrays, "standing": Standing(**each["standing"])})
-    return Record(**table | {"modules": modules, "arrays": _arrays(file, f"{index}/", table["arrays"])})
+    table.update(modules=modules, arrays=_arrays(file, f"{index}/", table["arrays"]))
+    return Record(**table)

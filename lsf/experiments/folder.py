@@ -6,6 +6,7 @@ import functools
 import hashlib
 import itertools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,7 +89,7 @@ def _refuse_if_used(folder: Path) -> None:
 class Run:
     """A run folder, finished or not. Reading it imports none of the code that it names."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         config = self.path / CONFIG
         if not config.is_file():
@@ -145,7 +146,7 @@ class Run:
         for job, records in self.results.items():
             if len(records) > task and records[task].champion:
                 scores[job.variant].append(records[task].episodes["score"].mean())
-        return int(np.argmax([np.mean(each) if each else -np.inf for each in scores]))
+        return int(np.argmax([sum(each) / len(each) if each else -np.inf for each in scores]))
 
     @property
     def summary(self) -> dict[str, Any]:

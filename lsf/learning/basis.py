@@ -116,7 +116,7 @@ def grid_basis(
         raise InputError(f"a basis of {units:,} units is past the limit of {MOST_UNITS:,}; use fewer levels")
     counts = np.array(levels, np.int64)
     span = np.subtract(high, low, dtype=float)
-    first = np.where(counts > 1, low, low + span / 2)
+    first = np.where(counts > 1, low, np.add(low, span / 2))
     spacing = span / np.maximum(counts - 1, 1)
     if headings:
         counts = np.append(counts, headings)

@@ -18,7 +18,7 @@ def embed_rewards(basis: Basis, points: Floats, rewards: Floats) -> Floats:
     """The least weights b with bᵀ φ(point) = reward at each point: b = Φ⁺ ρ."""
     activations = np.array([basis.dense(point) for point in points])
     touched = activations.any(axis=0)
-    weights = np.zeros(len(touched))
+    weights = np.zeros(len(basis.centres))
     # Close points give nearly equal rows, whose exact solution would be huge.
     weights[touched] = np.linalg.pinv(activations[:, touched], rcond=0.05) @ rewards
     return weights

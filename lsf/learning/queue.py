@@ -52,7 +52,7 @@ class Queue(NamedTuple):
         top = self.heap[0]
         self.counters[_LENGTH] -= 1
         if self.counters[_LENGTH] > 0:
-            self._settle(self.heap[self.counters[_LENGTH]], np.int64(0))
+            self._settle(self.heap[self.counters[_LENGTH]], 0)
         self.place[top] = _ABSENT
         return top
 

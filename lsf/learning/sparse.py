@@ -126,7 +126,7 @@ class Columns(NamedTuple):
     @kernel
     def add_to(self, total: Accumulator, unit: int, action: int, factor: float) -> None:
         for i in range(self.filled[unit, action]):
-            total.add(np.int64(self.row[unit, action, i]), factor * self.entry[unit, action, i])
+            total.add(self.row[unit, action, i], factor * self.entry[unit, action, i])
 
     @kernel
     def write(self, unit: int, action: int, column: Accumulator) -> None:

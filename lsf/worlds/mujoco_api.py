@@ -9,7 +9,7 @@ from pathlib import Path
 
 import llvmlite.binding
 import mujoco
-from numba.types import ExternalFunction, intp, void
+from numba.core.types import ExternalFunction, intp, void
 
 _package = Path(mujoco.__file__).parent
 # Linux, macOS and Windows. The package holds other libraries whose names start the same way.

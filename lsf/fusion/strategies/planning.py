@@ -39,7 +39,7 @@ class DynaPolicy(ValuePolicy):
         for unit in np.flatnonzero(
             priorities > context.settings.planning.least_activation * priorities.max()
         ):
-            queue.put(unit, priorities[unit])
+            queue.put(int(unit), priorities[unit])
 
     def _model(self, context: Context) -> GradientModel:
         model = next(context.record.all(MazeModel)).model(context)
