@@ -158,6 +158,9 @@ def show_list() -> None:
 
 
 def _show_run(finished: Any) -> None:
+    from lsf.report.tables import summary_text
+
+    print(summary_text(finished.summary))
     print(finished.path / "report.html")
 
 

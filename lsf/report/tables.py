@@ -1,0 +1,118 @@
+"""The summary's figures as tables of text, for the page and for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from lsf.experiments.study import HEADLINES
+
+_TITLES = {
+    "final_score": "final R",
+    "sim_seconds": "simulated seconds",
+    "speed": "speed (m/s)",
+    "forward_speed": "forward speed (m/s)",
+    "body_lengths_per_second": "body lengths/s",
+    "turning_rate": "turning rate (rad/s)",
+    "wander": "wander (rad)",
+    "rollovers": "roll-overs",
+    "diverged": "tests diverged",
+}
+_COLUMNS = {
+    "maze": ("solved", "episodes_to_solve", "decisions_to_solve", "final_success", "path_ratio"),
+    "motion": ("final_score", "speed", "turning_rate", "wander", "rollovers"),
+    "steps": ("total_decisions", "early_decisions", "final_decisions"),
+    "return": ("early_return", "final_return", "total_decisions"),
+}
+_TALLIES = ("solved", "collapsed", "greedy_failed", "episodes_diverged")
+_ABSENT = "–"
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: dict[str, list[Cell]]
+    title: str = ""
+
+
+def title_of(measure: str) -> str:
+    return _TITLES.get(measure, measure.replace("_", " "))
+
+
+def printable(text: str) -> str:
+    """Control characters would break an SVG file, or command a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def number(value: float | None) -> str:
+    """Three significant figures, or all the whole ones. In a summary, null is infinite."""
+    if value is None:
+        return "∞"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 4) + 0:.3g}"
+
+
+def headline_table(task: dict[str, Any]) -> Table:
+    return _table(task, _COLUMNS[task["kind"]])
+
+
+def detail_table(task: dict[str, Any]) -> Table:
+    """All that the headline table leaves out."""
+    names = dict.fromkeys(
+        name
+        for figures in task["methods"].values()
+        for name in (*figures["measures"], *(tally for tally in _TALLIES if tally in figures))
+    )
+    return _table(task, [name for name in names if name not in _COLUMNS[task["kind"]]])
+
+
+def comparison_tables(task: dict[str, Any]) -> Iterator[Table]:
+    """For each headline measure, a row for each series and a column for each method to set it against."""
+    pairs = task["comparisons"]
+    column = {label: figures["name"] for label, figures in task["methods"].items()}
+    columns = list(dict.fromkeys(column[pair["method"]] for pair in pairs))
+    for name in HEADLINES[task["kind"]] if pairs else ():
+        cells = {(pair["method"], column[pair["against"]]): _cell(pair[name]) for pair in pairs}
+        rows = {row: [cells.get((row, each), Cell(_ABSENT)) for each in columns] for row, _ in cells}
+        yield Table([f"÷ {each}" for each in columns], rows, title_of(name))
+
+
+def ancestry_table(task: dict[str, Any]) -> Table:
+    splits = {label: figures.get("score_by_strategy", {}) for label, figures in task["methods"].items()}
+    names = list(dict.fromkeys(name for split in splits.values() for name in split))
+    return Table(
+        names, {label: [_cell(split.get(name)) for name in names] for label, split in splits.items()}
+    )
+
+
+def summary_text(summary: dict[str, Any]) -> str:
+    """The headline figures of each task, with their 95 % intervals, in aligned columns."""
+    lines = []
+    for name, task in summary["tasks"].items():
+        table = headline_table(task)
+        rows = [[printable(name), *table.header]]
+        for label, cells in table.rows.items():
+            texts = (f"{text} [{interval}]" if interval else text for text, interval in cells)
+            rows.append([f"  {printable(label)}", *texts])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for first, *rest in rows:
+            lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+    return "\n".join([*lines, *map(printable, summary["missing"])])
+
+
+def _table(task: dict[str, Any], names: Sequence[str]) -> Table:
+    def cell(figures: dict[str, Any], name: str) -> Cell:
+        if name not in _TALLIES or name not in figures:
+            return _cell(figures["measures"].get(name))
+        return Cell(f"{figures[name]:,}" + ("" if name == "episodes_diverged" else f"/{figures['runs']:,}"))
+
+    rows = {label: [cell(figures, name) for name in names] for label, figures in task["methods"].items()}
+    return Table([title_of(name) for name in names], rows)
+
+
+def _cell(entry: dict[str, Any] | None) -> Cell:
+    if entry is None:
+        return Cell(_ABSENT)
+    value = next(value for key, value in entry.items() if key != "interval")
+    return Cell(number(value), ", ".join(map(number, entry["interval"] or ())))
