@@ -11,15 +11,17 @@ from lsf.fusion.settings import Selection
 from lsf.learning.boltzmann import boltzmann, draw
 
 _LEAST_PATIENCE = 20
+_CHILDS_SHARE = 0.5
+"""Of its kind's promise. A derived behaviour starts where its parent stood, and needs less."""
 
 
 def spread_of(scores: Floats) -> float:
-    """The scale of R in this task, unmoved by outliers."""
+    """The scale of R in this task, unmoved by disasters."""
     if len(scores) == 0:
         return 1.0
     ordered = np.sort(scores)
-    tenth = len(ordered) // 10
-    return float(max(ordered[-1 - tenth] - ordered[tenth], abs(ordered[len(ordered) // 2]))) or 1.0
+    median, high = ordered[len(ordered) // 2], ordered[-1 - len(ordered) // 10]
+    return float(max(high - median, abs(median))) or 1.0
 
 
 def selection_probabilities(
@@ -35,9 +37,10 @@ def selection_probabilities(
     bounds = np.array([behavior.standing.bound(settings.optimism) for behavior in behaviors])
     best = max((b for b, each in zip(bounds, behaviors, strict=True) if each.standing.episodes), default=0.0)
     for index, behavior in enumerate(behaviors):
-        if behavior.promise and not behavior.standing.episodes and behavior.parent is None:
+        promise = behavior.promise * (_CHILDS_SHARE if behavior.parent else 1.0)
+        if promise and not behavior.standing.episodes and not behavior.parent:
             bounds[index] = best
-        bounds[index] += behavior.promise * spread * math.exp(-behavior.standing.episodes / patience)
+        bounds[index] += promise * spread * math.exp(-behavior.standing.episodes / patience)
     temperature = settings.temperature * spread * math.exp(-settings.cooling * len(scores) / budget)
     probabilities = np.empty(len(bounds))
     boltzmann(bounds, temperature, probabilities)

@@ -41,7 +41,7 @@ class Selection(Schema):
     """τ_lsd falls by exp(−cooling) over the task's episodes."""
     patience: Fraction = 0.03
     """The share of the task's episodes over which a new behaviour's promise fades."""
-    trained_after: Count = 200
+    trained_after: Count = 400
     """Episodes before a motion can count as trained enough to accelerate or free."""
     trained_share: Fraction = 0.6
     """It must also have brought its deviation below this share of its largest."""
@@ -124,7 +124,9 @@ class MotionSettings(Schema):
     population: Annotated[Count, Field(ge=4, le=1024)] = 16
     """Candidates in a gait's generation."""
     search_width: Positive = 0.35
-    """CMA-ES's first σ, as a share of a coordinate's swing. A derived gait starts at half of it."""
+    """CMA-ES's first σ, as a share of a coordinate's swing."""
+    derived_width: Positive = 0.04
+    """What a derived gait adds to its parent's σ in every direction."""
     acceleration: Annotated[Positive, Field(lt=1)] = 0.85
     """What `accelerating` multiplies a motion's durations by."""
 

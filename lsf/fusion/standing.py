@@ -14,7 +14,8 @@ class Standing:
     peak: float = 0.0
     """The best R lately: it sinks towards the mean as episodes pass."""
     episodes: int = 0
-    inherited_mean: float | None = None
+    to_beat: float | None = None
+    """Its parent's mean, or else the best R of its own first turn."""
 
     @property
     def deviation(self) -> float:
@@ -35,6 +36,8 @@ class Standing:
             math.sqrt(variance),
         )
         self.episodes += len(scores)
+        if self.to_beat is None:
+            self.to_beat = max(scores)
 
     def bound(self, optimism: float) -> float:
         """R_UCB, held to what has really been achieved: rare disasters widen σ̄ but promise nothing."""
@@ -42,13 +45,14 @@ class Standing:
         return min(bound, self.peak) if self.episodes else bound
 
     def trained_enough(self, selection: Selection) -> bool:
-        """A derived behaviour must also have passed its parent, or its line ends there."""
+        """A steady R also comes of failing steadily, so it must have improved as well."""
         return (
             self.episodes >= selection.trained_after
             and self.deviation < selection.trained_share * self.largest_deviation
-            and (self.inherited_mean is None or self.mean > self.inherited_mean)
+            and self.to_beat is not None
+            and self.mean > self.to_beat
         )
 
     def for_child(self) -> "Standing":
         square = self.mean**2 + self.largest_deviation**2
-        return Standing(self.mean, square, self.largest_deviation, inherited_mean=self.mean)
+        return Standing(self.mean, square, self.largest_deviation, to_beat=self.mean)

@@ -8,11 +8,18 @@ from lsf.arrays import Floats, Store
 _STATE = ("_mean", "_C", "_sigma", "_p_sigma", "_pc", "_g")
 
 
+def covariance_in(store: Store) -> Floats:
+    """Of the candidates that a stored search would draw next."""
+    return store["sigma"] ** 2 * store["C"]
+
+
 class Evolution:
     """Maximises. `store["mean"]` is always the best guess."""
 
-    def __init__(self, store: Store, start: Floats, width: float, population: int) -> None:
-        self.store, self.search = store, CMA(start.copy(), width, population_size=population)
+    def __init__(self, store: Store, start: Floats, covariance: Floats, population: int) -> None:
+        width = float(np.sqrt(covariance.diagonal().mean()))
+        self.store = store
+        self.search = CMA(start.copy(), width, population_size=population, cov=covariance / width**2)
         if "mean" in store:
             for name in _STATE:
                 setattr(self.search, name, store[name[1:]].copy()[()])

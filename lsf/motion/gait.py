@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from lsf.arrays import Floats
 from lsf.compiling import compiled, kernel
@@ -36,10 +37,10 @@ class GaitSpace(NamedTuple):
         offsets = self.joints.project(self.robot.rest_targets()) / self.swing
         return np.concatenate([[0.0], offsets, np.zeros(2 * self.joints.size)])
 
-    def lifted(self, smaller: "GaitSpace", vector: Floats) -> Floats:
-        """The same motion as `vector` makes in a joint set that this one contains."""
-        parts = self.joints.lift(smaller.joints, vector[1:].reshape(3, -1) * smaller.swing)
-        return np.concatenate([vector[:1], (parts / self.swing).ravel()])
+    def lift_from(self, smaller: "GaitSpace") -> Floats:
+        """The matrix that takes a vector of a joint set that this one contains to the same motion here."""
+        part = self.joints.lift(smaller.joints, np.diag(smaller.swing)).T / self.swing[:, None]
+        return block_diag(1.0, part, part, part)
 
     def motor(
         self, vector: Floats, body: Body, pose: str, stride_ticks: int, rests: bool, slowness: float

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.tasks.motion import Motion
+from lsf.fusion.tasks.motion import Motion, best_trained
 
 
 class Accelerating(Strategy):
     def generate(self, context: Context) -> Iterator[Motion]:
-        settings = context.settings
-        for motion in context.record.all(Motion):
-            if motion.standing.trained_enough(settings.selection):
-                yield motion.child("faster", slowness=motion.setup["slowness"] * settings.motion.acceleration)
+        for motion in best_trained(context):
+            yield motion.child(
+                "faster", slowness=motion.setup["slowness"] * context.settings.motion.acceleration
+            )

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.tasks.motion import Motion, MotionTask
+from lsf.fusion.tasks.motion import Motion, MotionTask, best_trained
 from lsf.worlds.joint_sets import JointSet
 
 
@@ -16,8 +16,8 @@ def larger_sets(task: MotionTask, joints: JointSet) -> list[str]:
 class Freeing(Strategy):
     def generate(self, context: Context) -> Iterator[Motion]:
         task = context.task
-        for motion in context.record.all(Motion):
-            if isinstance(task, MotionTask) and motion.standing.trained_enough(context.settings.selection):
-                key = ("larger sets", motion.joints.name)
-                for name in context.once(key, functools.partial(larger_sets, task, motion.joints)):
-                    yield motion.child(name, joints=task.setups[name]["joints"])
+        for motion in best_trained(context):
+            assert isinstance(task, MotionTask)
+            key = ("larger sets", motion.joints.name)
+            for name in context.once(key, functools.partial(larger_sets, task, motion.joints)):
+                yield motion.child(name, joints=task.setups[name]["joints"])

@@ -9,7 +9,7 @@ import numpy as np
 from lsf.arrays import Floats
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.tasks.motion import Motion, MotionTask
-from lsf.learning.evolution import Evolution
+from lsf.learning.evolution import Evolution, covariance_in
 from lsf.motion.episodes import Constant
 from lsf.motion.gait import Gait, GaitSpace
 from lsf.worlds.body import Body
@@ -51,12 +51,17 @@ class GaitSearch(Motion):
 
     def _evolution(self, context: Context, robot: Robot) -> Evolution:
         space, settings = GaitSpace(self.joints, robot), context.settings.motion
+        start = space.at_rest()
+        covariance = np.eye(len(start))
         if self.parent is None:
-            return Evolution(self.arrays, space.at_rest(), settings.search_width, settings.population)
-        parent = context.record.modules[self.parent]
-        assert isinstance(parent, GaitSearch)
-        start = space.lifted(GaitSpace(parent.joints, robot), parent.arrays["mean"])
-        return Evolution(self.arrays, start, settings.search_width / 2, settings.population)
+            covariance *= settings.search_width**2
+        else:  # It goes on with its parent's search, and looks a little way in every new direction.
+            parent = context.record.modules[self.parent]
+            assert isinstance(parent, GaitSearch)
+            lift = space.lift_from(GaitSpace(parent.joints, robot))
+            start = lift @ parent.arrays["mean"]
+            covariance = lift @ covariance_in(parent.arrays) @ lift.T + settings.derived_width**2 * covariance
+        return Evolution(self.arrays, start, covariance, settings.population)
 
 
 class GaitStrategy(Strategy):

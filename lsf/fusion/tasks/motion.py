@@ -53,6 +53,12 @@ class Motion(Behavior):
         )
 
 
+def best_trained(context: Context) -> list[Motion]:
+    """The motion to derive others from, if any: deriving from all would spread the episodes too thin."""
+    best = max(context.record.all(Motion), key=lambda motion: motion.standing.mean, default=None)
+    return [best] if best and best.standing.trained_enough(context.settings.selection) else []
+
+
 def joint_set_table(joints: JointSet) -> dict[str, Any]:
     return {
         key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(joints).items()
@@ -194,8 +200,10 @@ class MotionTask(Task):
         return self.play(controller, count, rng)
 
     def score(self, results: np.ndarray) -> Floats:
-        """Per second of the full duration, so that ending early neither helps nor magnifies a failure."""
-        return results["return"] / self.recipe.duration
+        """A roll-over is spread over the full duration, or an early one would swamp the statistics."""
+        full = self.recipe.duration * self.machine.time_scale
+        gave_up = results["outcome"] == Outcome.GAVE_UP
+        return results["return"] / np.where(gave_up, results["sim_seconds"] / len(self.recipe.trials), full)
 
     def perform(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool

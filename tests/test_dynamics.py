@@ -1,0 +1,109 @@
+import math
+
+import numpy as np
+import pytest
+from oracles import at, constrained, exact, ngnet, one_hot_basis
+
+from lsf.fusion.strategies.model import rescaled
+from lsf.learning.basis import grid_basis
+from lsf.learning.boltzmann import Schedule
+from lsf.learning.dynamics import FeatureMap, MixFS
+from lsf.learning.free_steps import FreeSteps, own_step
+from lsf.learning.gradient_model import GradientModel, embed_rewards
+
+BASIS = exact(grid_basis([-1, -1], [1, 1], [4, 4]))
+
+
+def phi(state):
+    return ngnet(BASIS.centres, BASIS.sigma, state)
+
+
+def model_of(kind, basis=BASIS, step=0.2):
+    dynamics = (
+        MixFS.stored({}, basis, 2) if kind == "mixfs" else FeatureMap.stored({}, len(basis.centres), 2, True)
+    )
+    return GradientModel.stored({}, basis, dynamics, 2, Schedule(step))
+
+
+def steps(rng):
+    for state in rng.uniform(-1, 1, (40, 2)):
+        yield state, rng.normal(), state + np.array([0.3, -0.1]) + rng.normal(0, 0.05, 2)
+
+
+def planned(model, action):
+    model.refresh()
+    return model.transitions.columns.dense(action)
+
+
+def test_one_simple_update_worked_by_hand():
+    model = model_of("simple", one_hot_basis(3), step=0.25)
+    model.learn(at(0), 1, 2.0, at(2), False)
+    model.learn(at(0), 1, 0.0, at(1), False)
+    np.testing.assert_allclose(planned(model, 1)[:, 0], [0, 0.25, 0.1875])
+    assert model.b[0, 1] == pytest.approx(0.375)
+    assert not planned(model, 0).any()
+
+
+def test_one_mixfs_update_worked_by_hand():
+    model = model_of("mixfs", one_hot_basis(4), step=0.25)
+    model.learn(at(1), 0, 0.0, at(3), False)  # e_x = 2, and e_φ = unit 3 − unit 1
+    states = model.dynamics.states
+    assert (states.d[0, 0], states.B[1, 0, 0], states.A[0, 0, 0]) == pytest.approx((0.5, 0.5, 0.05))
+    np.testing.assert_allclose(model.dynamics.residual.matrices.dense(0)[:, 1], [0, -0.25, 0, 0.25])
+    np.testing.assert_allclose(planned(model, 0)[:, 1], [0, 0, 0.8, 0.2])
+
+
+def test_simple_model_matches_the_dense_rule(rng):
+    model, F, b = model_of("simple"), np.zeros((16, 16)), np.zeros(16)
+    for state, reward, next_state in steps(rng):
+        model.learn(state, 1, reward, next_state, False)
+        F = constrained(F + 0.2 * np.outer(phi(next_state) - F @ phi(state), phi(state)))
+        b += 0.2 * (reward - b @ phi(state)) * phi(state)
+    np.testing.assert_allclose(planned(model, 1), F, atol=1e-4)
+    np.testing.assert_allclose(model.b[:, 1], b, atol=1e-12)
+
+
+def test_mixfs_matches_the_dense_rule(rng):
+    model = model_of("mixfs")
+    A, B, d, F = np.zeros((2, 2)), np.zeros((2, 16)), np.zeros(2), np.zeros((16, 16))
+    for state, reward, next_state in steps(rng):
+        model.learn(state, 1, reward, next_state, False)
+        predicted = state + A @ state + B @ phi(state) + d
+        error, feature_error = next_state - predicted, phi(next_state) - F @ phi(state) - phi(predicted)
+        A, B = A + 0.02 * np.outer(error, state), B + 0.2 * np.outer(error, phi(state))
+        d, F = d + 0.2 * error, F + 0.2 * np.outer(feature_error, phi(state))
+    columns = [phi(mu + A @ mu + B[:, k] + d) for k, mu in enumerate(BASIS.centres)]
+    np.testing.assert_allclose(planned(model, 1), constrained(F + np.transpose(columns)), atol=1e-4)
+
+
+def test_mixfs_stays_finite_on_large_states(rng):
+    model = model_of("mixfs", step=1.0)
+    for state, reward, next_state in steps(rng):
+        model.learn(100 * state, 0, reward, 100 * next_state, False)
+    assert np.abs(model.dynamics.states.d).max() < 100
+
+
+def test_an_embedded_point_is_worth_its_reward():
+    goal = phi([0.5, 0.1])
+    np.testing.assert_allclose(embed_rewards(BASIS, np.array([[0.5, 0.1]]), at(2)), 2 * goal / (goal @ goal))
+    weights = embed_rewards(BASIS, np.array([[0.5, 0.1], [-0.6, 0.3]]), at(1, -0.5))
+    assert (weights @ goal, weights @ phi([-0.6, 0.3])) == pytest.approx((1, -0.5))
+
+
+def test_the_free_step_is_found_among_blocked_sliding_and_windblown_ones(rng):
+    free = FreeSteps.stored({}, grid_basis([-1, -1], [1, 1], [14, 14]), 1)
+    gusts = [(0.33 + 0.11 * math.cos(angle), 0.11 * math.sin(angle)) for angle in rng.uniform(0, 3, 10)]
+    slides = [(length, 0.0) for length in rng.uniform(0, 0.25, 10)]
+    for step in rng.permutation([*gusts, *slides, *[(0.0, 0.0)] * 20, *[(0.33, 0.0)] * 6]).tolist():
+        free.include(0, *step, 0.0)
+    np.testing.assert_allclose(free.states.d[0], [0.33, 0], atol=0.025)
+    assert not free.states.A.any()
+
+
+def test_one_step_predicts_every_place_and_heading_and_carries_over_to_a_larger_maze():
+    basis, store = grid_basis([-1, -1], [1, 1], [14, 14], headings=8), {}
+    FreeSteps.stored(store, basis, 1).include(0, *own_step(at(0, 0, 1, 0), at(0.2, 0.1, 0, 1)))
+    carried = FreeSteps.stored(rescaled(store, 10.0), basis, 1)
+    carried.states.predict_anywhere(at(5, 5, 0, 1), 0)
+    np.testing.assert_allclose(carried.states.predicted, [4, 7, -1, 0], atol=1e-12)
+    np.testing.assert_allclose(carried.steps[0], [2, 1, math.pi / 2])
