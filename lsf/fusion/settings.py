@@ -115,6 +115,27 @@ class Planning(Schema):
     """The relative change of value that it lets pass."""
 
 
+class TableSettings(Schema):
+    """The action-translation paper's learners, with its parameters."""
+
+    ways: Literal["both", "small", "whole"] = "both"
+    """What may act: the whole Q-table, the small way (a partial table or a translated one), or both."""
+    step_size: Fraction = 0.4
+    """α"""
+    discount: Discount = 0.9
+    """γ"""
+    temperature: NonNegative = 0.05
+    """T"""
+    at_retention: Annotated[Share, Field(lt=1)] = 0.9
+    """α_AT: the share of an AT entry that an update keeps."""
+    at_gain: Annotated[Share, Field(lt=1)] = 0.35
+    """γ_AT: the weight of the Env-table's probability in that update."""
+    at_temperature: NonNegative = 0.5
+    """T_AT"""
+    literal: StrictBool = False
+    """Whether a step updates the AT-table for the drawn source action alone, instead of for all."""
+
+
 class MotionSettings(Schema):
     step_size: StepSize = StepSize(initial=0.3, decay=0.002, floor=0.05)
     temperature: Decay = Decay(initial=0.3, decay=0.004, floor=0.006)
@@ -139,6 +160,7 @@ class Settings(Schema):
     q: QLearning = QLearning()
     model: ModelSettings = ModelSettings()
     planning: Planning = Planning()
+    table: TableSettings = TableSettings()
     motion: MotionSettings = MotionSettings()
     recipe: dict[str, Any] = Field(default_factory=dict)
     """Laid over every recipe."""

@@ -8,6 +8,7 @@ from lsf.fusion.strategies.hierarchy import Hierarchy
 from lsf.fusion.strategies.model import ModelStrategy
 from lsf.fusion.strategies.planning import Planning
 from lsf.fusion.strategies.scratch import Scratch
+from lsf.fusion.strategies.table import Table
 from lsf.fusion.strategies.translation import Translation
 
 STRATEGIES: dict[str, type[Strategy]] = {
@@ -19,4 +20,5 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "model": ModelStrategy,
     "planning": Planning,
     "translation": Translation,
+    "table": Table,
 }

@@ -6,7 +6,10 @@ from typing import Any
 from lsf.errors import unknown
 from lsf.fusion.context import Task
 from lsf.fusion.settings import Settings
+from lsf.fusion.tasks.tabular import TABULAR_TASKS
 
 
 def named_task(name: str, world: str, settings: Settings, extensions: Mapping[str, Any]) -> Task:
-    raise unknown("world", world, [])
+    if world in TABULAR_TASKS:
+        return TABULAR_TASKS[world](name)
+    raise unknown("world", world, TABULAR_TASKS)
