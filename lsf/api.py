@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 
 from lsf.bundled import locate
 from lsf.errors import InputError, unknown
-from lsf.experiments.extensions import Extensions
+from lsf.experiments.extensions import Extensions, is_code
 from lsf.experiments.folder import CONFIG, Run, writing
 from lsf.experiments.reading import Overrides, resolve
 from lsf.schema import read_toml
@@ -74,7 +74,9 @@ def maze(
 def demo(**options: Unpack[Options]) -> Run:
     """Pre-trains the humanoid, lets it learn two mazes, and films the last."""
     finished = run("demo", **options)
-    render(finished)
+    own = [each for each in options.get("strategies", ()) if not isinstance(each, str) or is_code(each)]
+    render(finished, trust=[*options.get("trust", ()), *own])
+    write_report(finished)
     return finished
 
 
@@ -111,8 +113,35 @@ def evaluate(
     return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, physics, path)
 
 
-def render(folder: Place) -> Path:
-    raise NotImplementedError
+def render(
+    folder: Place,
+    *,
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    episode: int | str | Sequence[int | str] | None = None,
+    camera: str | None = None,
+    every: float | None = None,
+    size: str | tuple[int, int] | None = None,
+    out: str | Path | None = None,
+    live: bool = False,
+    trust: Sequence[Any] = (),
+) -> Path | None:
+    """Writes a film and its snapshots, and returns the film; or, if `live`, plays in MuJoCo's viewer."""
+    from lsf.report import film, film_live
+    from lsf.report.film_options import FilmOptions
+
+    which = {"task": task, "method": method, "run": run, "episode": episode}
+    options = FilmOptions.parse(
+        which | {"camera": camera, "every": every, "size": size, "out": out}, "render"
+    )
+    if live:
+        film_live.check_live(options)
+    takes = film.shoot(Run(folder), Extensions.trusting(trust), options)
+    if live:
+        film_live.play(takes, options)
+        return None
+    return film.write_film(takes, Path(folder), options)
 
 
 def write_report(*folders: Place, out: str | Path | None = None) -> Path:

@@ -4,7 +4,7 @@ import logging
 import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import tyro
 from tyro.conf import Positional, UseAppendAction, arg
@@ -126,6 +126,37 @@ def evaluate(
 _UNITS = {"speed": "m/s", "forward_speed": "m/s", "turning_rate": "rad/s", "wander": "rad per action"}
 
 
+def render(
+    folder: Positional[Path],
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    episode: Annotated[tuple[str, ...], arg(metavar="N|best [N|best ...]")] = ("best",),
+    camera: Literal["top", "follow"] | None = None,
+    every: Annotated[float | None, arg(metavar="SECONDS")] = None,
+    size: Annotated[str | None, arg(metavar="WxH")] = None,
+    out: Path | None = None,
+    live: bool = False,
+    trust: Trust = (),
+) -> None:
+    """Write a film of a behaviour, and a strip of snapshots.
+
+    Args:
+        folder: A run folder.
+        task: By default the last.
+        method: By default the best.
+        run: Which of the independent runs.
+        episode: Stages of learning, shown side by side, as in `0 20 best`.
+        camera: By default it follows a MuJoCo robot, and shows other worlds from the top.
+        every: The time between snapshots. By default 1, and more in an episode of over a minute.
+        size: The film's size in pixels. By default 640x480, and wider for several stages.
+        out: An .mp4 or .gif file. By default a new one in the run folder.
+        live: Play in MuJoCo's viewer instead.
+    """
+    if film := lsf.render(**locals()):
+        print(film)
+
+
 def report(folders: Positional[tuple[Path, ...]], out: Path | None = None) -> None:
     """Write a run's report and figures again, or overlay several runs.
 
@@ -170,6 +201,7 @@ _COMMANDS: dict[str, Any] = {
     "run": run,
     "maze": maze,
     "evaluate": evaluate,
+    "render": render,
     "report": report,
     "resume": resume,
     "list": show_list,

@@ -34,7 +34,7 @@
   </asset>
 
   <worldbody>
-    <light name="arena_sun" type="directional" pos="0 0 3" dir="0.2 0.3 -1" diffuse="0.55 0.55 0.52" specular="0.2 0.2 0.2"/>
+    <light name="arena_sun" type="directional" pos="0 0 3" dir="0.4 0.45 -1" diffuse="0.6 0.6 0.57" specular="0.2 0.2 0.2"/>
     <geom name="floor" class="arena" type="plane" size="0 0 1" contype="1" friction="1" material="arena_floor"/>
   </worldbody>
 </mujoco>

@@ -1,0 +1,87 @@
+"""Films of a run's behaviours, with snapshots like the paper's Fig. 5."""
+
+import contextlib
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from rich.console import Console
+from rich.progress import track
+
+from lsf.arrays import Floats
+from lsf.errors import InputError
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import Run
+from lsf.experiments.plan import Plan
+from lsf.experiments.replay import revive, task_index
+from lsf.report.film_files import FRAME_RATE, new_places, write_snapshots, write_video
+from lsf.report.film_options import FilmOptions
+from lsf.report.film_panel import Panel, Take
+
+LONGEST_FILM = 30.0
+"""Seconds. A longer episode is sped up by a whole factor."""
+USUAL_SNAPSHOTS, MOST_SNAPSHOTS = 60, 600
+_DIVIDER = 2
+
+log = logging.getLogger("lsf")
+
+
+def shoot(run: Run, extensions: Extensions, options: FilmOptions) -> list[Take]:
+    """One episode for each stage asked for."""
+    plan, index = Plan.reopen(run, extensions), task_index(run, options.task)
+    takes = []
+    for episode in options.episode:
+        revived = revive(run, plan, index, options.method, options.run, episode)
+        stage = "best" if episode is None else f"episode {episode}"
+        takes.append(Take(revived.perform(), f"{revived.context.task.name} · {revived.method} · {stage}"))
+    return takes
+
+
+def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Path:
+    seconds = max(take.seconds for take in takes)
+    moments, speed = snapshot_times(seconds, options.every), max(1, math.ceil(seconds / LONGEST_FILM - 1e-9))
+    if speed > 1:
+        log.info("The episode lasts %.0f s, so the film runs at %d times its speed.", seconds, speed)
+    width, height = size = options.frame_size
+    edges = np.linspace(0, width + _DIVIDER, len(takes) + 1).astype(int).tolist()
+
+    with new_places(folder, options.tag, options.out) as places, contextlib.ExitStack() as stack:
+        panels = {
+            left: stack.enter_context(Panel(take, (right - left - _DIVIDER, height), options.camera))
+            for take, left, right in zip(takes, edges, edges[1:], strict=False)
+        }
+
+        def frame(time: float, speed: int = 1) -> Image.Image:
+            image = Image.new("RGB", size, "white")
+            for left, panel in panels.items():
+                image.paste(panel.at(time, speed), (left, 0))
+            return image
+
+        console = Console(stderr=True)
+        times = _ticks(seconds, speed / FRAME_RATE)
+        bar = track(times, "Filming", console=console, transient=True, disable=not console.is_terminal)
+        write_video(places.film, (frame(time, speed) for time in bar), size)
+        write_snapshots(places, ((time, frame(time)) for time in moments), len(takes))
+    log.info("%d snapshots are in %s, and together in %s.", len(moments), places.snapshots, places.strip)
+    return places.film
+
+
+def snapshot_times(seconds: float, every: float | None) -> Floats:
+    if every is None:
+        every = max(1, math.ceil(seconds / (USUAL_SNAPSHOTS - 1)))
+        if every > 1:
+            log.info("Snapshots are %d s apart, to keep them few; --every sets another interval.", every)
+    elif seconds / every > MOST_SNAPSHOTS - 1:
+        raise InputError(
+            f"a snapshot every {every:g} s of {seconds:.0f} s is more than the limit of {MOST_SNAPSHOTS}; "
+            f"use --every {math.ceil(100 * seconds / (MOST_SNAPSHOTS - 1)) / 100:g} or more"
+        )
+    return _ticks(seconds, every)
+
+
+def _ticks(seconds: float, interval: float) -> Floats:
+    """From 0 by `interval`, and then the very end. Times are told apart to a hundredth of a second."""
+    return np.append(np.arange(0.0, seconds - 0.0099, interval), seconds)

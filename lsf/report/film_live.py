@@ -1,0 +1,62 @@
+"""Plays episodes in MuJoCo's viewer."""
+
+import itertools
+import sys
+import time
+from collections.abc import Sequence
+
+import mujoco
+
+from lsf.errors import InputError
+from lsf.report.film_files import FRAME_RATE
+from lsf.report.film_options import FilmOptions
+from lsf.report.film_panel import Take
+from lsf.worlds.frames import trail
+from lsf.worlds.frames_gl import Puppet, add_trail
+from lsf.worlds.gl import has_display
+
+_PAUSE = 1.0
+
+
+def check_live(options: FilmOptions) -> None:
+    if options.out or options.size or options.every:
+        raise InputError("--live writes no files; leave out --out, --size and --every")
+    if not has_display():
+        raise InputError("--live needs a display, and there is none; leave it out to write a film")
+
+
+def play(takes: Sequence[Take], options: FilmOptions) -> None:
+    """One after another and over again, in real time, until the window is closed."""
+    from mujoco import viewer
+
+    scene, robot = takes[0].performance.scene, takes[0].performance.robot
+    if scene is None or robot is None:
+        raise InputError("MuJoCo's viewer shows only MuJoCo robots; leave out --live to write a film")
+    puppet = Puppet(scene.model)
+    try:
+        window = viewer.launch_passive(puppet.model, puppet.data, show_left_ui=False, show_right_ui=False)
+    except RuntimeError as error:
+        mend = "; run `mjpython -m lsf render`" if sys.platform == "darwin" else ""
+        raise InputError(f"MuJoCo's viewer cannot start: {error}{mend}") from None
+    with window:
+        camera = window.cam
+        camera.azimuth, camera.elevation, camera.distance = 90.0, -90.0, 2.5 * scene.model.stat.extent
+        if options.camera != "top":
+            camera.type, camera.trackbodyid = (
+                mujoco.mjtCamera.mjCAMERA_TRACKING,
+                scene.model.body(robot.root).id,
+            )
+            camera.elevation, camera.distance = -50.0, 5 * robot.length
+        for take in itertools.cycle(takes):
+            start = time.monotonic()
+            while (now := time.monotonic() - start) < take.seconds + _PAUSE:
+                if not window.is_running():
+                    return
+                rows = take.until(now)
+                with window.lock():
+                    puppet.pose(rows[-1])
+                    window.user_scn.ngeom = 0
+                    add_trail(window.user_scn, trail(rows), robot.length, 3.0)
+                window.set_texts((None, None, f"{take.title}\n{take.status(now)}".replace("·", "-"), None))
+                window.sync()
+                time.sleep(1 / FRAME_RATE)

@@ -1,0 +1,78 @@
+"""One episode's part of a frame: the world's picture, and what it shows in words."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from lsf.arrays import Floats
+from lsf.worlds.frames import Camera, Frames
+from lsf.worlds.frames_flat import INK
+from lsf.worlds.frames_view import Size
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.performance import Performance
+
+
+class Take(NamedTuple):
+    performance: Performance
+    title: str
+
+    @property
+    def seconds(self) -> float:
+        return float(self.performance.rows[-1, 0])
+
+    def until(self, time: float) -> Floats:
+        rows = self.performance.rows
+        return rows[: np.searchsorted(rows[:, 0], time + 1e-6)]
+
+    def status(self, time: float) -> str:
+        """The time, and the running action or how the episode ended."""
+        performance, rows = self.performance, self.until(time)
+        action, state = int(rows[-1, 3]), ""
+        if len(rows) < len(performance.rows):
+            state = performance.actions[action] if 0 <= action < len(performance.actions) else ""
+        elif performance.actions or performance.outcome != Outcome.TIME_OUT:
+            state = performance.outcome.label
+        return f"{min(time, self.seconds):.1f} s  {state}".strip()
+
+
+class Panel:
+    def __init__(self, take: Take, size: Size, camera: Camera | None) -> None:
+        self.take, self.frames = take, Frames(take.performance, size, camera)
+        self.picture = functools.lru_cache(maxsize=1)(self._picture)
+
+    def at(self, time: float, speed: int) -> Image.Image:
+        image = self.picture(len(self.take.until(time))).copy()
+        height = min(image.size) // 22
+        if height >= 7:
+            _write(image, self.take.title, round(0.75 * height), at_top=True)
+            _write(image, self.take.status(time), height, at_top=False, before=f"×{speed}  " * (speed > 1))
+        return image
+
+    def _picture(self, count: int) -> Image.Image:
+        return self.frames.draw(self.take.performance.rows[:count])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.frames.close()
+
+
+@functools.cache
+def _font(height: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has little beyond ASCII."""
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), height)
+
+
+def _write(image: Image.Image, text: str, height: int, at_top: bool, before: str = "") -> None:
+    """In the left corner, on a dark label."""
+    text, font, draw = before + text.replace("\n", " "), _font(height), ImageDraw.Draw(image, "RGBA")
+    margin = min(image.size) // 40
+    top = margin if at_top else image.height - margin - 1.6 * height
+    label = margin, top, margin + font.getlength(text) + height, top + 1.6 * height
+    draw.rounded_rectangle(label, height / 3, (*INK, 200))
+    draw.text((margin + height / 2, top + 0.8 * height), text, "white", font, anchor="lm")

@@ -1,0 +1,98 @@
+"""MuJoCo's own picture of a robot in its scene."""
+
+import copy
+import itertools
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+from PIL import Image
+
+from lsf.arrays import Floats
+from lsf.worlds.body import QPOS
+from lsf.worlds.frames_view import TRAIL, Size, View
+
+_WALL_SHARE = 0.25
+"""Walls are drawn at this share of their height, so that they do not hide the robot."""
+_ELEVATION = -52.0
+_FIELD_OF_VIEW = 30.0
+_SPARE_GEOMS = 4000
+
+
+class Puppet:
+    """A copy of a scene's model, to be posed and looked at but never simulated."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.model = model = copy.copy(model)
+        walls = model.geom_matid == model.material("arena_wall").id
+        model.geom_size[walls, 2] *= _WALL_SHARE
+        model.geom_pos[walls, 2] *= _WALL_SHARE
+        self.data = mujoco.MjData(model)
+
+    def pose(self, row: Floats) -> None:
+        self.data.qpos[:] = row[QPOS : QPOS + self.model.nq]
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_tendon):
+            stage(self.model, self.data)
+
+
+class Studio:
+    """In place of `mujoco.Renderer`, which can use only the backend that MuJoCo was imported with."""
+
+    def __init__(self, model: mujoco.MjModel, length: float, size: Size, gl_context: Any) -> None:
+        self.puppet, self.length, self.size = Puppet(model), length, size
+        model = self.puppet.model
+        model.vis.global_.offwidth, model.vis.global_.offheight = size
+        model.vis.global_.fovy = _FIELD_OF_VIEW
+        # With no GPU, the arena's own shadow map and MuJoCo's fine spheres would double a frame's cost.
+        model.vis.quality.shadowsize = min(model.vis.quality.shadowsize, 2 * max(size))
+        model.vis.quality.numslices, model.vis.quality.numstacks, model.vis.quality.numquads = 16, 8, 1
+        self.gl = gl_context(*size)
+        self.gl.make_current()
+        self.context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
+        self.scene = mujoco.MjvScene(model, model.ngeom + _SPARE_GEOMS)
+        self.option, self.camera = mujoco.MjvOption(), mujoco.MjvCamera()
+
+    def draw(self, view: View, close_up: bool, path: Floats, row: Floats) -> Image.Image:
+        model, data, camera = self.puppet.model, self.puppet.data, self.camera
+        self.puppet.pose(row)
+        camera.lookat[:] = view.x, view.y, 0.2 * self.length
+        camera.azimuth, camera.elevation = 90.0, _ELEVATION if close_up else -90.0
+        camera.distance = self.size[1] / view.zoom / 2 / math.tan(math.radians(_FIELD_OF_VIEW / 2))
+        model.vis.map.znear = 0.3 * camera.distance / model.stat.extent
+        model.vis.map.zfar = 5 * camera.distance / model.stat.extent
+        mujoco.mjv_updateScene(model, data, self.option, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self.scene)
+        self._aim_light(view)
+        add_trail(self.scene, path, self.length, max(1.5, self.size[1] / 200))
+
+        self.gl.make_current()
+        self.context.shadowClip = 0.9 * max(self.size) / view.zoom
+        pixels, viewport = np.empty((*self.size[::-1], 3), np.uint8), mujoco.MjrRect(0, 0, *self.size)
+        mujoco.mjr_render(viewport, self.scene, self.context)
+        mujoco.mjr_readPixels(pixels, None, viewport, self.context)
+        return Image.fromarray(pixels[::-1])
+
+    def _aim_light(self, view: View) -> None:
+        """Shadows are cast only where the camera looks, so a small shadow map is sharp enough."""
+        for light in self.scene.lights[: self.scene.nlight]:
+            if light.castshadow:
+                light.pos[:] = (view.x, view.y, 0.0) - self.camera.distance * light.dir
+
+    def close(self) -> None:
+        self.gl.make_current()
+        self.context.free()
+        self.gl.free()
+
+
+def add_trail(scene: mujoco.MjvScene, path: Floats, length: float, pixels: float) -> None:
+    """Lays the path just above the floor."""
+    points = np.column_stack([path, np.full(len(path), 0.02 * length)])
+    colour, line = np.array([*TRAIL, 255], np.float32) / 255, mujoco.mjtGeom.mjGEOM_LINE
+    zeros, upright = np.zeros(3), np.eye(3).ravel()
+    for start, end in itertools.islice(itertools.pairwise(points), scene.maxgeom - scene.ngeom):
+        geom = scene.geoms[scene.ngeom]
+        mujoco.mjv_initGeom(geom, line, zeros, zeros, upright, colour)
+        mujoco.mjv_connector(geom, line, pixels, start, end)
+        geom.category = mujoco.mjtCatBit.mjCAT_DECOR
+        scene.ngeom += 1

@@ -1,0 +1,60 @@
+"""Finds an OpenGL backend when a picture is wanted, and keeps a broken one from stopping anything else."""
+
+import functools
+import importlib
+import logging
+import os
+import subprocess
+import sys
+from typing import Any
+
+_VARIABLE = "MUJOCO_GL"
+_TRIAL = "import mujoco as m; m.Renderer(m.MjModel.from_xml_string('<mujoco/>'), 8, 8).close()"
+
+log = logging.getLogger("lsf")
+
+
+def survive_bad_backend() -> None:
+    """`import mujoco` loads the backend that MUJOCO_GL names, and fails if that is misspelt or missing."""
+    if not (asked := os.environ.get(_VARIABLE)):
+        return
+    try:
+        importlib.import_module("mujoco")
+    except Exception:  # PyOpenGL reports a missing library as an AttributeError, among others.
+        os.environ[_VARIABLE] = "disable"
+        try:
+            importlib.import_module("mujoco")
+        finally:
+            os.environ[_VARIABLE] = asked
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+@functools.cache
+def context_class() -> Any:
+    """A `mujoco.GLContext` that works here, or else None, with one warning that names the mend."""
+    if asked := os.environ.get(_VARIABLE):
+        backends, problem = [asked], f"{_VARIABLE}={asked} gives no OpenGL here"
+    elif sys.platform == "linux":
+        backends, problem = ["egl", "osmesa", *["glfw"] * has_display()], "There is no EGL or OSMesa here"
+    else:
+        backends, problem = [""], "There is no OpenGL here"
+    for backend in filter(_works, backends):
+        # MuJoCo chose its own class when it was imported; its other backends can still be had by name.
+        return importlib.import_module("mujoco" if asked or not backend else f"mujoco.{backend}").GLContext
+    log.warning(
+        "%s, so the robot is drawn flat. For the full picture on Linux, %sinstall Mesa's EGL: "
+        "`apt install libegl1 libopengl0 libgl1-mesa-dri` or `dnf install mesa-libEGL libglvnd-opengl "
+        "mesa-dri-drivers`.",
+        problem,
+        f"unset {_VARIABLE} and " if asked else "",
+    )
+    return None
+
+
+def _works(backend: str) -> bool:
+    """In another process, since a bad driver can crash, and PyOpenGL keeps the first backend it tries."""
+    command = [sys.executable, "-P", "-c", _TRIAL]
+    return subprocess.run(command, env=os.environ | {_VARIABLE: backend}, capture_output=True).returncode == 0

@@ -1,0 +1,152 @@
+import os
+import subprocess
+import sys
+
+import imageio.v3 as iio
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+
+import lsf
+from lsf.cli import main
+from lsf.report import film
+from lsf.report.film_panel import Take
+from lsf.worlds import frames, gl
+from lsf.worlds.body import QPOS
+from lsf.worlds.frames import Frames
+from lsf.worlds.frames_view import TRAIL
+from lsf.worlds.maze import Maze
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.performance import Performance
+from lsf.worlds.placing import placed
+from lsf.worlds.robot import load_robot
+from lsf.worlds.scene import build_scene
+
+ROOM = Maze(name="room", bounds=(0, 0, 4, 4), start=(1.0, 1.0), goal=(3.0, 3.0), corridor=1.0)
+SMALL = {"size": "160x120"}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return lsf.maze("easy1", episodes=20, jobs=1, out=tmp_path_factory.mktemp("film") / "run")
+
+
+def centre_of(mask):
+    """As shares of the width and height, from the top left."""
+    assert mask.any()
+    return np.argwhere(mask).mean(axis=0)[::-1] / mask.shape[::-1]
+
+
+def test_the_default_film_shows_the_episode_in_real_time_with_a_snapshot_a_second(run):
+    path = lsf.render(run)
+    seconds = lsf.evaluate(run)["easy1"]["decisions"] * 0.11
+    assert path == run.path / "film.mp4"
+    assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(seconds, abs=0.15)
+    first, *_, last = iio.imiter(path, plugin="FFMPEG")
+    assert first.shape == (480, 640, 3)
+    assert (first != last).any()
+    snapshots = sorted((run.path / "snapshots").iterdir())
+    assert [float(each.stem[:-1]) for each in snapshots] == pytest.approx([*np.arange(seconds), seconds])
+    assert Image.open(snapshots[0]).size == (640, 480)
+    assert (run.path / "strip.png").exists()
+
+
+@pytest.mark.parametrize(("name", "size"), [("a.mp4", (202, 66)), ("b.GIF", (201, 67))])
+def test_stages_side_by_side_have_exactly_the_size_asked_for(run, tmp_path, name, size):
+    options = ["--episode", "0", "best", "--size", "{}x{}".format(*size), "--every", "1000"]
+    assert main(["render", str(run.path), *options, "--out", str(tmp_path / name)]) == 0
+    assert next(imageio_ffmpeg.read_frames(tmp_path / name))["size"] == size
+    end = np.asarray(Image.open(max(tmp_path.glob("*-snapshots/*.png"))))
+    red = end[..., 0].astype(int) - end[..., 1] > 60
+    assert red[:, :100].sum() > red[:, 102:].sum() > 0, "the first episode wanders more than the last"
+
+
+def test_only_the_file_named_by_out_is_overwritten(run, tmp_path):
+    for name in ("mine.mp4", "mine-strip.png"):
+        (tmp_path / name).write_text("precious")
+    lsf.render(run, out=tmp_path / "mine.mp4", **SMALL)
+    assert (tmp_path / "mine-strip.png").read_text() == "precious"
+    assert Image.open(tmp_path / "mine-strip-2.png").height == 120
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "mine.mp4")[0] > 1
+    names = [lsf.render(run, camera=camera, **SMALL).name for camera in ("top", "follow", "top")]
+    assert names == ["film-top-160x120.mp4", "film-follow-160x120.mp4", "film-top-160x120-2.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"size": "641x480"}, "642x480"),
+        ({"size": "8000x6000"}, "at most 4096"),
+        ({"size": "0x0"}, "at least 64"),
+        ({"size": "big"}, "WIDTHxHEIGHT"),
+        ({"every": 0}, "every"),
+        ({"every": float("nan")}, "finite"),
+        ({"episode": "last"}, "the word best"),
+        ({"episode": -1}, "counted from 0"),
+        ({"episode": 20}, "0 to 19"),
+        ({"episode": range(7)}, "at most 6"),
+        ({"camera": "side"}, "'top' or 'follow'"),
+        ({"out": "film.avi"}, ".mp4 or .gif"),
+        ({"live": True}, "needs a display"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing_behind(run, monkeypatch, options, words):
+    monkeypatch.setattr("lsf.report.film_live.has_display", lambda: False)
+    before = set(run.path.iterdir())
+    with pytest.raises(lsf.InputError, match=words):
+        lsf.render(run, **options)
+    assert set(run.path.iterdir()) == before
+
+
+def test_a_long_episode_is_sped_up_and_its_snapshots_thinned(tmp_path):
+    rows = np.array([[0, 1, 1, 0], [3000, 2, 2, 0]], float)
+    take = Take(Performance(rows, (), Outcome.TIME_OUT, ROOM), "long")
+    choices = dict.fromkeys(["task", "method", "episode", "camera", "every", "out"])
+    path = film.write_film([take], tmp_path, film.FilmOptions(**choices, run=0, size="64x64"))
+    assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(30, abs=0.1)
+    assert 50 < len(list(tmp_path.glob("snapshots*/*"))) <= 60
+    with pytest.raises(lsf.InputError, match=r"--every 5\.01 or more"):
+        film.snapshot_times(3000, 1.0)
+
+
+def test_the_caption_names_the_running_primitive_and_then_the_outcome():
+    rows = np.array([[0, 0, 0, 1], [1, 0, 0, 0], [2, 0, 0, 0]], float)
+    take = Take(Performance(rows, ("crawl", "turn-left"), Outcome.GOAL), "")
+    assert [take.status(time) for time in (0.5, 1, 9)] == ["0.5 s  turn-left", "1.0 s  crawl", "2.0 s  goal"]
+
+
+def test_the_path_is_drawn_with_y_up():
+    rows = np.array([[0, 1, 1, 0], [1, 3, 1, 0]], float)
+    image = np.asarray(Frames(Performance(rows, (), Outcome.GOAL, ROOM), (400, 400)).draw(rows))
+    assert centre_of((image == TRAIL).all(axis=2)) == pytest.approx([0.5, 0.73], abs=0.02)
+
+
+@pytest.mark.parametrize("with_gl", [True, False])
+@pytest.mark.parametrize(("camera", "where"), [("top", (0.73, 0.73)), ("follow", (0.5, 0.5))])
+def test_the_humanoid_appears_where_it_is(monkeypatch, with_gl, camera, where):
+    if not with_gl:
+        monkeypatch.setattr(frames, "context_class", lambda: None)
+    elif gl.context_class() is None:
+        pytest.skip("there is no OpenGL")
+    robot = load_robot("humanoid")
+    rows = np.concatenate([[0, 3, 1], np.zeros(QPOS - 3), placed(robot, "home", np.array([3.0, 1.0]))])[None]
+    performance = Performance(rows, (), Outcome.GOAL, ROOM, 1.0, robot, build_scene(robot, ROOM))
+    with Frames(performance, (240, 240), camera) as camera:
+        image = np.asarray(camera.draw(rows)).astype(int)
+    assert centre_of(image[..., 0] - image[..., 2] > 80) == pytest.approx(where, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    "environment", [{"MUJOCO_GL": "nonsense"}, {"MUJOCO_GL": "egl", "PYOPENGL_PLATFORM": "x"}]
+)
+def test_a_broken_backend_spares_the_physics_and_names_the_package(environment):
+    script = (
+        "import os; from lsf.worlds import gl, robot; robot.load_robot('omniwheel');"
+        "print(gl.context_class(), os.environ['MUJOCO_GL'])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["None", environment["MUJOCO_GL"]], done.stderr
+    assert "libegl1" in done.stderr
