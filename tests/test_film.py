@@ -38,11 +38,13 @@ def centre_of(mask):
     return np.argwhere(mask).mean(axis=0)[::-1] / mask.shape[::-1]
 
 
-def test_the_default_film_shows_the_episode_in_real_time_with_a_snapshot_a_second(run):
+def test_the_default_film_shows_the_episode_whole_with_a_snapshot_a_second(run):
     path = lsf.render(run)
     seconds = lsf.evaluate(run)["easy1"]["decisions"] * 0.11
     assert path == run.path / "film.mp4"
-    assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(seconds, abs=0.15)
+    assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(
+        seconds / film.film_speed(seconds), abs=0.15
+    )
     first, *_, last = iio.imiter(path, plugin="FFMPEG")
     assert first.shape == (480, 640, 3)
     assert (first != last).any()
@@ -108,6 +110,18 @@ def test_a_long_episode_is_sped_up_and_its_snapshots_thinned(tmp_path):
     assert 50 < len(list(tmp_path.glob("snapshots*/*"))) <= 60
     with pytest.raises(lsf.InputError, match=r"--every 5\.01 or more"):
         film.snapshot_times(3000, 1.0)
+
+
+def test_only_very_short_and_long_episodes_leave_real_time():
+    assert [str(film.film_speed(s)) for s in (0, 1.1, 3, 30, 30.5)] == ["1/4", "1/3", "1", "1", "2"]
+
+
+def test_the_pushed_object_is_drawn_where_it_is_and_the_path_starts_again_with_the_robot():
+    rows = np.array(
+        [[0, 20, 45, -1, 0, 50, 25], [1, 60, 45, 0, 0, 50, 25], [1, 20, 17, -1, 0, 50, 25]], float
+    )
+    image = np.asarray(Frames(Performance(rows, (), Outcome.GOAL), (432, 232)).draw(rows)).astype(int)
+    assert centre_of(image[..., 0] - image[..., 2] > 80) == pytest.approx([0.5, 0.5], abs=0.005)
 
 
 def test_the_caption_names_the_running_primitive_and_then_the_outcome():

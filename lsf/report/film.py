@@ -4,6 +4,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,9 @@ from lsf.report.film_files import FRAME_RATE, new_places, write_snapshots, write
 from lsf.report.film_options import FilmOptions
 from lsf.report.film_panel import Panel, Take
 
-LONGEST_FILM = 30.0
-"""Seconds. A longer episode is sped up by a whole factor."""
+SHORTEST_FILM, LONGEST_FILM = 3.0, 30.0
+"""Seconds. Other episodes are slowed down or sped up by a whole factor."""
+_SLOWEST = 4
 USUAL_SNAPSHOTS, MOST_SNAPSHOTS = 60, 600
 _DIVIDER = 2
 
@@ -42,9 +44,9 @@ def shoot(run: Run, extensions: Extensions, options: FilmOptions) -> list[Take]:
 
 def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Path:
     seconds = max(take.seconds for take in takes)
-    moments, speed = snapshot_times(seconds, options.every), max(1, math.ceil(seconds / LONGEST_FILM - 1e-9))
-    if speed > 1:
-        log.info("The episode lasts %.0f s, so the film runs at %d times its speed.", seconds, speed)
+    moments, speed = snapshot_times(seconds, options.every), film_speed(seconds)
+    if speed != 1:
+        log.info("The episode lasts %.1f s, so the film runs at %s times its speed.", seconds, speed)
     width, height = size = options.frame_size
     edges = np.linspace(0, width + _DIVIDER, len(takes) + 1).astype(int).tolist()
 
@@ -54,19 +56,25 @@ def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Pat
             for take, left, right in zip(takes, edges, edges[1:], strict=False)
         }
 
-        def frame(time: float, speed: int = 1) -> Image.Image:
+        def frame(time: float, speed: Fraction | int = 1) -> Image.Image:
             image = Image.new("RGB", size, "white")
             for left, panel in panels.items():
                 image.paste(panel.at(time, speed), (left, 0))
             return image
 
         console = Console(stderr=True)
-        times = _ticks(seconds, speed / FRAME_RATE)
+        times = _ticks(seconds, float(speed / FRAME_RATE))
         bar = track(times, "Filming", console=console, transient=True, disable=not console.is_terminal)
         write_video(places.film, (frame(time, speed) for time in bar), size)
         write_snapshots(places, ((time, frame(time)) for time in moments), len(takes))
     log.info("%d snapshots are in %s, and together in %s.", len(moments), places.snapshots, places.strip)
     return places.film
+
+
+def film_speed(seconds: float) -> Fraction:
+    if seconds < SHORTEST_FILM:
+        return Fraction(1, math.ceil(SHORTEST_FILM / max(seconds, SHORTEST_FILM / _SLOWEST)))
+    return Fraction(math.ceil(round(seconds / LONGEST_FILM, 6)))
 
 
 def snapshot_times(seconds: float, every: float | None) -> Floats:

@@ -1,6 +1,7 @@
 """One episode's part of a frame: the world's picture, and what it shows in words."""
 
 import functools
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -44,12 +45,12 @@ class Panel:
         self.take, self.frames = take, Frames(take.performance, size, camera)
         self.picture = functools.lru_cache(maxsize=1)(self._picture)
 
-    def at(self, time: float, speed: int) -> Image.Image:
+    def at(self, time: float, speed: Fraction | int) -> Image.Image:
         image = self.picture(len(self.take.until(time))).copy()
         height = min(image.size) // 22
         if height >= 7:
             _write(image, self.take.title, round(0.75 * height), at_top=True)
-            _write(image, self.take.status(time), height, at_top=False, before=f"×{speed}  " * (speed > 1))
+            _write(image, self.take.status(time), height, at_top=False, before=f"×{speed}  " * (speed != 1))
         return image
 
     def _picture(self, count: int) -> Image.Image:

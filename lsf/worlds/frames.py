@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lsf.arrays import Floats
-from lsf.worlds.frames_flat import INK, Chart
+from lsf.worlds.frames_flat import INK, chart_of
 from lsf.worlds.frames_gl import Studio
 from lsf.worlds.frames_view import Size, View
 from lsf.worlds.gl import context_class
@@ -17,8 +17,8 @@ Camera = Literal["top", "follow"]
 
 _FOLLOW_LENGTHS = 3.2
 """How much ground the following camera shows, in body lengths."""
-_FOLLOW_ROWS = 40
-"""It aims at the mean of these last positions, so that a gait does not shake it."""
+_FOLLOW_ROWS, _MOST_LAG = 40, 0.25
+"""It aims at the mean of these last positions, so that a gait does not shake it, within that many lengths."""
 _INSET_SHARE = 0.3
 _TRAIL_POINTS = 3000
 
@@ -27,21 +27,24 @@ class Frames:
     """By default the camera follows a MuJoCo robot, which is small in its maze, and shows others whole."""
 
     def __init__(self, performance: Performance, size: Size, camera: Camera | None = None) -> None:
-        self.size, self.chart = size, Chart(performance)
+        self.size, self.chart = size, chart_of(performance)
         self.follows = camera == "follow" or (camera is None and performance.scene is not None)
         self.studio = None
         if performance.scene is not None and (gl_context := context_class()):
             self.studio = Studio(performance.scene.model, self.chart.length, size, gl_context)
         self.has_inset = self.follows and performance.maze is not None
+        self.elevation = -90.0 if not self.follows else -52.0 if self.has_inset else -32.0
 
     def draw(self, rows: Floats) -> Image.Image:
         box = self.chart.field
         if self.follows:
-            centre, reach = rows[-_FOLLOW_ROWS:, 1:3].mean(axis=0), _FOLLOW_LENGTHS / 2 * self.chart.length
+            lag, length = rows[-_FOLLOW_ROWS:, 1:3].mean(axis=0) - rows[-1, 1:3], self.chart.length
+            centre = rows[-1, 1:3] + _MOST_LAG * length * np.tanh(lag / (_MOST_LAG * length))
+            reach = _FOLLOW_LENGTHS / 2 * length
             box = np.concatenate([centre - reach, centre + reach])
         view, path = View.fitting(box, self.size), trail(rows)
         if self.studio:
-            image = self.studio.draw(view, self.follows, path, rows[-1])
+            image = self.studio.draw(view, self.elevation, path, rows[-1])
         else:
             image = self.chart.draw(view, path, rows[-1])
         if self.has_inset:

@@ -15,7 +15,6 @@ from lsf.worlds.frames_view import TRAIL, Size, View
 
 _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
-_ELEVATION = -52.0
 _FIELD_OF_VIEW = 30.0
 _SPARE_GEOMS = 4000
 
@@ -54,11 +53,11 @@ class Studio:
         self.scene = mujoco.MjvScene(model, model.ngeom + _SPARE_GEOMS)
         self.option, self.camera = mujoco.MjvOption(), mujoco.MjvCamera()
 
-    def draw(self, view: View, close_up: bool, path: Floats, row: Floats) -> Image.Image:
+    def draw(self, view: View, elevation: float, path: Floats, row: Floats) -> Image.Image:
         model, data, camera = self.puppet.model, self.puppet.data, self.camera
         self.puppet.pose(row)
         camera.lookat[:] = view.x, view.y, 0.2 * self.length
-        camera.azimuth, camera.elevation = 90.0, _ELEVATION if close_up else -90.0
+        camera.azimuth, camera.elevation = 90.0, elevation
         camera.distance = self.size[1] / view.zoom / 2 / math.tan(math.radians(_FIELD_OF_VIEW / 2))
         model.vis.map.znear = 0.3 * camera.distance / model.stat.extent
         model.vis.map.zfar = 5 * camera.distance / model.stat.extent
@@ -88,7 +87,8 @@ class Studio:
 def add_trail(scene: mujoco.MjvScene, path: Floats, length: float, pixels: float) -> None:
     """Lays the path just above the floor."""
     points = np.column_stack([path, np.full(len(path), 0.02 * length)])
-    colour, line = np.array([*TRAIL, 255], np.float32) / 255, mujoco.mjtGeom.mjGEOM_LINE
+    # A line is not lit, but is drawn once for each light.
+    colour, line = np.append(0.55 * np.array(TRAIL) / 255, 1).astype(np.float32), mujoco.mjtGeom.mjGEOM_LINE
     zeros, upright = np.zeros(3), np.eye(3).ravel()
     for start, end in itertools.islice(itertools.pairwise(points), scene.maxgeom - scene.ngeom):
         geom = scene.geoms[scene.ngeom]
