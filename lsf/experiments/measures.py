@@ -38,7 +38,8 @@ def measure(record: Record, kind: Kind) -> dict[str, float]:
         "sim_seconds": episodes["sim_seconds"].sum(),
     }
     if kind == "motion":
-        return {"final_score": final["score"].mean()} | record.figures | measures
+        best = episodes[episodes["behavior"] == list(record.modules).index(str(record.champion))]
+        return {"best_score": best["score"][-WINDOW:].mean()} | record.figures | measures
     if kind != "maze":
         return measures | {
             "early_return": early["return"].mean(),

@@ -17,7 +17,7 @@ from lsf.fusion.library import Record
 
 HEADLINES: dict[Kind, tuple[str, ...]] = {
     "maze": ("episodes_to_solve", "decisions_to_solve"),
-    "motion": ("final_score",),
+    "motion": ("best_score",),
     "steps": ("total_decisions", "final_decisions"),
     "return": ("final_return",),
 }

@@ -23,26 +23,31 @@ _FIELDS = {
 }
 _AXIS_TITLES = {"return": "return", "decisions": "decisions per episode", "score": "R (reward per second)"}
 _TASKS_ABREAST = 4
-_CURVE_POINTS = 300
-_STRIP_POINTS = 100
+_FINE_POINTS, _COARSE_POINTS = 300, 100
+_RUNS_FOR_FINE = 10
+_DASHES = ("-", "--", ":", "-.")
 
 
 def learning_curves(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[Plot]:
     """`shown` gives each series to draw its colour."""
+    uses = {colour: itertools.cycle(_DASHES) for colour in shown.values()}
+    dashes = {series: next(uses[colour]) for series, colour in shown.items()}
     for suffix, group in _groups(topics, shown):
+        most_runs = max(len(sample.begun) for topic in group for sample in topic.begun)
+        most_points = _FINE_POINTS if most_runs >= _RUNS_FOR_FINE else _COARSE_POINTS
         fields, rows, lines = _FIELDS[group[0].kind], [], {}
         figure = new_figure(1.0 + 1.6 * len(fields))
         panels = figure.subplots(len(fields), sharex=True, squeeze=False)[:, 0]
         for axes, field in zip(panels, fields, strict=True):
             for topic, offset in zip(group, _mark_tasks(axes, group, axes is panels[0]), strict=True):
                 for sample in (each for each in topic.begun if each.series in shown):
-                    edges, label = _edges(_budget(topic), _CURVE_POINTS), sample.series.label
+                    edges, label = _edges(_budget(topic), most_points), sample.series.label
                     runs = np.array([_binned(each.episodes[field], edges) for each in sample.begun.values()])
                     mean, low, high = band = mean_band(runs)
                     x, colour = offset + (edges[:-1] + edges[1:] - 1) / 2, shown[sample.series]
                     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
-                    marker = "o" if np.isfinite(mean).sum() < 5 else ""
-                    (lines[label],) = axes.plot(x, mean, color=colour, marker=marker, markersize=3)
+                    style = dashes[sample.series] + "o" * int(np.isfinite(mean).sum() < 5)
+                    (lines[label],) = axes.plot(x, mean, style, color=colour, markersize=3)
                     counts = np.isfinite(runs).sum(axis=0)
                     points = zip(edges[:-1], edges[1:] - 1, counts, *band.tolist(), strict=True)
                     rows += [(topic.name, label, field, *point) for point in points if point[2]]
@@ -54,7 +59,7 @@ def learning_curves(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
         panels[-1].set_xlabel("episode")
         add_legend(figure, lines)
         caption = "Learning curves: the mean over runs, with its 95 % bootstrap band where there are several."
-        if max(map(_budget, group)) > _CURVE_POINTS:
+        if max(map(_budget, group)) > most_points:
             caption += " Each point averages a few neighbouring episodes."
         if len(group) > 1:
             caption += " A dashed line marks each switch of task."
@@ -68,12 +73,13 @@ def strategy_strips(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
         figure = new_figure(0.75 + 0.28 * len(series))
         axes, strips = figure.subplots(), []
         for topic, offset in zip(group, _mark_tasks(axes, group, True), strict=True):
-            edges = _edges(_budget(topic), _STRIP_POINTS)
+            edges = _edges(_budget(topic), _COARSE_POINTS)
             for sample in (each for each in topic.begun if each.series in shown):
-                counts: dict[str, Floats] = {}
+                counts: dict[str, Ints] = {}
                 for record in sample.begun.values():
                     for name, mask in acting_strategies(record).items():
-                        counts[name] = counts.get(name, 0) + np.histogram(np.flatnonzero(mask), edges)[0]
+                        bins = np.flatnonzero(mask) // edges[1]
+                        counts[name] = counts.get(name, 0) + np.bincount(bins, minlength=len(edges) - 1)
                 strips.append((topic.name, sample.series, offset, edges, counts))
         names = sorted({name for *_, counts in strips for name in counts})
         paint, rows = dict(zip(names, colours(names), strict=True)), []
@@ -122,7 +128,7 @@ def _mark_tasks(axes: Axes, topics: Sequence[Topic], named: bool) -> list[int]:
             title = short(topic.name, max(8, round(64 * budget / end)))
             place = axes.get_xaxis_transform()
             axes.text(
-                offset + budget / 2, 1.03, title, transform=place, ha="center", va="bottom", weight="bold"
+                offset + budget / 2, 1.03, title, transform=place, ha="center", va="bottom", size="large"
             )
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set_xlim(-0.005 * end, end)

@@ -26,7 +26,7 @@ def method_intervals(topics: Sequence[Topic], shown: Mapping[Series, str]) -> It
         if not lines:
             continue
         figure, rows = new_figure(0.6 + 0.19 * len(lines)), []
-        panels = figure.subplots(1, len(names), squeeze=False)[0]
+        panels = figure.subplots(1, len(names), squeeze=False, gridspec_kw={"wspace": 0.06})[0]
         for axes, name in zip(panels, names, strict=True):
             for y, (topic, sample) in enumerate(lines):
                 if sample is not None:
@@ -34,7 +34,6 @@ def method_intervals(topics: Sequence[Topic], shown: Mapping[Series, str]) -> It
                     rows.append(_row(topic, sample, name))
             axes.set(xlabel=title_of(name), ylim=(len(lines) - 0.4, -0.5), yticks=[])
             axes.grid(axis="x")
-            axes.spines.left.set_visible(False)
             if kind in ("maze", "steps"):
                 axes.set_xscale("log")
                 plain_ticks(axes.xaxis)
@@ -78,7 +77,7 @@ def sweep_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
             axes.set_xticks(range(len(values[key])), [short(str(value), 14) for value in values[key]])
             axes.set(xlabel=short(key), ylabel=title_of(name))
             axes.grid(axis="y")
-        figure.suptitle(short(topic.name), weight="bold", size="medium")
+        figure.suptitle(short(topic.name), size="large")
         add_legend(figure, handles)
         rows = [
             (*_row(topic, sample, name), *(sample.series.variant.swept.get(each, "") for each in values))

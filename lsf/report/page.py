@@ -40,8 +40,8 @@ def _write(study: Study, folder: Path) -> Path:
     summary, topics, shown = summarise(study), study.topics, _shown_series(study)
     write_file(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
     sections: dict[str, list[Iterable[Plot]]] = {
-        "Learning": [learning_curves(topics, shown), method_intervals(topics, shown)],
         "Sweep": [sweep_plots(topics)],
+        "Learning": [learning_curves(topics, shown), method_intervals(topics, shown)],
         "Mazes": [maze_maps(topics, shown)],
         "Strategies": [strategy_strips(topics, shown), family_plots(topics)],
         "Translation": [translation_plots(summary)],
@@ -87,7 +87,11 @@ def _shown_series(study: Study) -> dict[Series, str]:
             for sample in sorted(topic.begun, key=lambda each: each.merit):
                 best[sample.series.name] = sample
         series = [each for each in series if each.name in best and best[each.name].series is each]
-    return dict(zip(series, colours([each.variant.method for each in series]), strict=True))
+    methods = [each.variant.method for each in series]
+    if len(series) <= len(PALETTE):
+        return dict(zip(series, colours(methods), strict=True))
+    distinct = list(dict.fromkeys(methods))  # Dashes will tell one method's series apart.
+    return {each: colours(distinct)[distinct.index(each.variant.method)] for each in series}
 
 
 def _family(topic: Topic) -> dict[str, Any]:

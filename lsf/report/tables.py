@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lsf.experiments.study import HEADLINES
 
 _TITLES = {
-    "final_score": "final R",
+    "best_score": "best behaviour's R",
     "sim_seconds": "simulated seconds",
     "speed": "speed (m/s)",
     "forward_speed": "forward speed (m/s)",
@@ -18,7 +18,7 @@ _TITLES = {
 }
 _COLUMNS = {
     "maze": ("solved", "episodes_to_solve", "decisions_to_solve", "final_success", "path_ratio"),
-    "motion": ("final_score", "speed", "turning_rate", "wander", "rollovers"),
+    "motion": ("best_score", "speed", "turning_rate", "wander", "rollovers"),
     "steps": ("total_decisions", "early_decisions", "final_decisions"),
     "return": ("early_return", "final_return", "total_decisions"),
 }

@@ -31,7 +31,7 @@ def translation_plots(summary: dict[str, Any]) -> Iterator[Plot]:
             figure = new_figure(1.0 + min(0.27 * len(targets), 6.0))
             for axes, key in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
                 _draw_table(axes, np.array(table[key]).T, sources, targets)
-                axes.set_title(panels[key], weight="bold")
+                axes.set_title(panels[key])
             rows = [
                 (source, target, *(table[key][i][j] for key in panels))
                 for i, source in enumerate(sources)
@@ -47,7 +47,7 @@ def _draw_table(axes: Axes, values: np.ndarray, sources: list[str], targets: lis
     if max(values.shape) <= _MOST_NUMBERED_COLUMNS:
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if image.norm(value) > 0.6 else INK
-            axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=7)
+            axes.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, size=7)
     for row, column in enumerate(values.argmax(axis=1)):
         axes.add_patch(
             Rectangle((column - 0.48, row - 0.46), 0.96, 0.92, fill=False, color=VERMILION, lw=1.4)
