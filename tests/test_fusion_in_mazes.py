@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from helpers import fusion_of, learn, plan_of
+
+import lsf
+from lsf.experiments.folder import Job
+from lsf.worlds.grids import maze_from_grid, random_grid
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.point import directions
+
+MIDDLE, HARD = {"maze": "middle"}, {"maze": "hard"}
+
+
+def success(record, last):
+    return (record.episodes["outcome"][-last:] == Outcome.GOAL).mean()
+
+
+def test_q_lambda_with_the_authors_settings_ends_where_the_authors_library_does():
+    plan = plan_of(HARD, methods=["q-lambda"], episodes=1000)
+    assert np.median([learn(plan, Job(0, run))[0].episodes["return"][-20:].mean() for run in range(5)]) >= 0.95
+
+
+def test_lsf_solves_hard_within_thirty_episodes_of_middle():
+    record = learn(plan_of(MIDDLE, HARD, episodes=30))[1]
+    assert success(record, 10) >= 0.9
+    assert record.champion == "planner"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lsf_solves_a_grid_that_is_not_square(seed):
+    maze = maze_from_grid(random_grid(9, 15, np.random.default_rng(seed)), "grid")
+    assert success(learn(plan_of({"maze": maze.model_dump()}, episodes=20))[0], 10) >= 0.9
+
+
+def test_lsf_finds_a_goal_that_it_was_not_told_of():
+    assert success(learn(plan_of(MIDDLE, episodes=150, settings={"model.knows_goal": False}))[0], 10) >= 0.9
+
+
+def test_lsf_keeps_out_of_a_forbidden_region_from_the_start():
+    maze = {"bounds": [0, 0, 9, 7], "start": [1.5, 3.5], "goal": [7, 3.5], "corridor": 0.6}
+    record = learn(plan_of({"maze": maze | {"forbidden": [{"box": [4, 2, 5, 5]}]}}, episodes=10))[0]
+    assert (record.episodes["outcome"] == Outcome.GOAL).all()
+
+
+@pytest.mark.parametrize(("method", "carried"), [("lsf-mixfs", True), ("lsf-mixfs-fresh", False)])
+def test_a_and_d_alone_carry_over_to_the_next_maze(method, carried):
+    plan = plan_of(MIDDLE, HARD, methods=[method], episodes=20)
+    first = learn(plan)[0]
+    second = fusion_of(plan, [first])
+    second.candidates()
+    before, model = first.modules["mixfs"].arrays, second.record.modules["mixfs"].model(second.context)
+    states = model.dynamics.states
+    assert before["d"].any() and before["B"].any() and not states.B.any()
+    np.testing.assert_array_equal(states.d, before["d"] * carried)
+    np.testing.assert_array_equal(states.A, before["A"] * carried)
+
+
+def test_the_step_that_lsf_carries_is_the_robots_own_despite_wind_and_walls():
+    model = learn(plan_of(MIDDLE, episodes=30))[0].modules["evidence"].arrays
+    assert np.median(np.linalg.norm(model["d"] - 0.33 * directions(16), axis=1)) < 0.05  # the wind adds 0.11
+
+
+def test_a_model_learns_from_the_actions_of_a_behaviour_that_does_not_use_it():
+    record = learn(plan_of(HARD, episodes=5, settings={"strategies": ["model", "scratch"]}))[0]
+    assert record.champion == "q-lambda" and record.modules["evidence"].arrays["evidence"].sum() > 5
+
+
+class Mirrored:
+    """Shows a model every step with the wrong action."""
+
+    def __init__(self, model):
+        self.model, self.begin = model, model.begin
+
+    def learn(self, state, action, reward, next_state, ended):
+        self.model.learn(state, (action + 8) % 16, reward, next_state, ended)
+
+
+def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
+    from lsf.fusion.tasks import choice
+
+    run = choice.run_episodes
+
+    def with_wrong_model(world, learner, count, rng, model):
+        return run(world, learner, count, rng, model if model is choice.NO_MODEL else Mirrored(model))
+
+    monkeypatch.setattr(choice, "run_episodes", with_wrong_model)
+    record = learn(plan_of({"maze": "easy2"}, episodes=400, settings={"maze.time_limit": 60}))[0]
+    actors = np.array(list(record.modules))[record.episodes["behavior"]]
+    assert actors[0] == "planner" and (actors[-100:] == "q-lambda").all()
+    assert record.champion == "q-lambda"
+
+
+def test_strategies_that_cannot_start_are_refused_before_any_work():
+    with pytest.raises(lsf.InputError, match="none of the strategies gait, planning can start on 'hard'"):
+        plan_of(HARD, settings={"strategies": ["gait", "planning"]})

@@ -1,0 +1,73 @@
+import math
+
+import numpy as np
+import pytest
+from helpers import ROBOTS, fusion_of, learn, plan_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lsf
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.point import directions
+
+OPEN = {"bounds": [-20, -20, 20, 20], "start": [0, 0], "goal": [19, 19], "corridor": 1}
+CORNERS = np.array([(-1.0, -1.0), (3.0, 0.0), (-1.0, 1.0)])
+WEDGE = OPEN | {"walls": np.hstack([CORNERS, np.roll(CORNERS, -1, axis=0)]).tolist()}
+
+
+def world_of(robot, maze, time_limit=None):
+    fusion = fusion_of(plan_of({"maze": maze}, robot=robot, settings={"maze.time_limit": time_limit}))
+    fusion.candidates()
+    return fusion.context.task.world(fusion.context), len(fusion.context.task.actions(fusion.context))
+
+
+def test_the_omniwheel_holds_its_directions_to_five_degrees(rng):
+    world, _ = world_of("omniwheel", OPEN)
+    world.reset(rng)
+    for action in rng.integers(16, size=60).tolist():
+        before = world.state.copy()
+        world.step(action)
+        step = world.state - before
+        assert np.hypot(*step) == pytest.approx(1.1, rel=0.1)
+        assert step @ directions(16)[action] / np.hypot(*step) > math.cos(math.radians(5))
+
+
+@pytest.mark.parametrize("robot", ["omniwheel", "humanoid"])
+@settings(max_examples=6)
+@given(seed=st.integers(0, 10**6))
+def test_no_robot_gets_through_a_wall_or_a_corner(robot, seed):
+    rng, (world, actions) = np.random.default_rng(seed), world_of(robot, WEDGE, time_limit=48)
+    world.tape.rewind()
+    world.reset(rng)
+    for action in rng.integers(actions, size=8).tolist():
+        for repeat in range(6):
+            world.step(action if robot == "omniwheel" or repeat < 2 else 0)
+    x, y = world.tape.recorded()[:, 1:3].T / world.scale
+    clearances = [((x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)) / math.hypot(x2 - x1, y2 - y1) for x1, y1, x2, y2 in WEDGE["walls"]]
+    assert 0 < np.min(clearances) < 0.5
+
+
+def test_the_humanoid_solves_a_maze_over_the_shipped_primitives():
+    record = learn(plan_of({"maze": "easy2"}, robot="humanoid", episodes=15))[0]
+    assert record.modules["primitives"].setup["roles"] == ["crawl", "turn-left", "turn-right"]
+    assert (record.episodes["outcome"][-10:] == Outcome.GOAL).sum() >= 8
+
+
+def test_a_users_recipe_becomes_a_fourth_action_and_paper_primitives_replace_the_shipped_ones():
+    backward = {"recipe": str(ROBOTS.parents[1] / "examples" / "crawl-backward.toml")}
+    tasks = backward, {"recipe": "paper-crawl"}, {"maze": "easy1"}
+    plan = plan_of(*tasks, robot="humanoid", episodes=1, settings={"maze.time_limit": 8})
+    roles = learn(plan)[-1].modules["primitives"].setup["roles"]
+    assert sorted(roles) == ["crawl", "crawl-backward", "turn-left", "turn-right"]
+    assert [record.task for record in plan.library] == ["turn-left", "turn-right"]
+
+
+def test_a_robot_with_no_motions_is_told_how_to_get_some():
+    quadruped = next(ROBOTS.rglob("quadruped.xml"))
+    with pytest.raises(lsf.InputError, match="lsf pretrain --robot quadruped.xml"):
+        plan_of({"maze": "easy1"}, robot=str(quadruped))
+
+
+def test_a_start_too_near_a_wall_for_the_robot_is_refused():
+    with pytest.raises(lsf.InputError, match="does not fit at the start"):
+        plan_of({"maze": OPEN | {"walls": [[0.05, -1, 0.05, 1]]}}, robot="omniwheel")
