@@ -137,6 +137,15 @@ def test_a_run_with_nothing_in_it_says_so(tmp_path):
     assert "no run has finished" in reported(made_run(tmp_path, lambda job: []))[1]
 
 
+def test_a_film_beside_the_page_is_shown(tmp_path):
+    run = made_run(tmp_path, lambda job: [])
+    assert "<video" not in reported(run)[1]
+    (tmp_path / "film.mp4").touch()
+    (tmp_path / "strip.png").write_bytes(b"abc")
+    page = reported(run)[1]
+    assert '<video src="film.mp4"' in page and "data:image/png;base64,YWJj" in page
+
+
 def test_users_names_stay_text_even_after_one_episode(tmp_path):
     name = "=<b>$\\x$/../\x1b迷"
     tasks = [

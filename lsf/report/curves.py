@@ -24,7 +24,7 @@ _FIELDS = {
 _AXIS_TITLES = {"return": "return", "decisions": "decisions per episode", "score": "R (reward per second)"}
 _TASKS_ABREAST = 4
 _FINE_POINTS, _COARSE_POINTS = 300, 100
-_RUNS_FOR_FINE = 10
+_RUNS_FOR_FINE = 20
 _DASHES = ("-", "--", ":", "-.")
 
 
