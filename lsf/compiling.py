@@ -31,7 +31,7 @@ def kernel(function: Function) -> Function:
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
     try:
-        dispatcher: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
     compile_unlocked = dispatcher.compile

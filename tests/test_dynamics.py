@@ -85,7 +85,9 @@ def test_mixfs_stays_finite_on_large_states(rng):
 
 def test_an_embedded_point_is_worth_its_reward():
     goal = phi([0.5, 0.1])
-    np.testing.assert_allclose(embed_rewards(BASIS, np.array([[0.5, 0.1]]), at(2)), 2 * goal / (goal @ goal), atol=1e-12)
+    np.testing.assert_allclose(
+        embed_rewards(BASIS, np.array([[0.5, 0.1]]), at(2)), 2 * goal / (goal @ goal), atol=1e-12
+    )
     weights = embed_rewards(BASIS, np.array([[0.5, 0.1], [-0.6, 0.3]]), at(1, -0.5))
     assert (weights @ goal, weights @ phi([-0.6, 0.3])) == pytest.approx((1, -0.5))
 

@@ -17,7 +17,9 @@ def success(record, last):
 
 def test_q_lambda_with_the_authors_settings_ends_where_the_authors_library_does():
     plan = plan_of(HARD, methods=["q-lambda"], episodes=1000)
-    assert np.median([learn(plan, Job(0, run))[0].episodes["return"][-20:].mean() for run in range(5)]) >= 0.95
+    assert (
+        np.median([learn(plan, Job(0, run))[0].episodes["return"][-20:].mean() for run in range(5)]) >= 0.95
+    )
 
 
 def test_lsf_solves_hard_within_thirty_episodes_of_middle():

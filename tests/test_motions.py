@@ -126,7 +126,9 @@ def test_figures_of_a_tape_worked_by_hand():
 
 def test_a_diverged_simulation_is_reported_and_earns_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    fusion = fusion_of(plan_of({"recipe": QUICK | {"reward": {"drift": 1.0}}}, settings={"strategies": ["gait"]}))
+    fusion = fusion_of(
+        plan_of({"recipe": QUICK | {"reward": {"drift": 1.0}}}, settings={"strategies": ["gait"]})
+    )
     fusion.take_turn()
     fusion.context.task.grounds[0].scene.model.opt.gravity[2] = 1e12
     behavior = fusion.take_turn()

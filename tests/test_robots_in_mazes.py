@@ -43,7 +43,10 @@ def test_no_robot_gets_through_a_wall_or_a_corner(robot, seed):
         for repeat in range(6):
             world.step(action if robot == "omniwheel" or repeat < 2 else 0)
     x, y = world.tape.recorded()[:, 1:3].T / world.scale
-    clearances = [((x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)) / math.hypot(x2 - x1, y2 - y1) for x1, y1, x2, y2 in WEDGE["walls"]]
+    clearances = [
+        ((x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)) / math.hypot(x2 - x1, y2 - y1)
+        for x1, y1, x2, y2 in WEDGE["walls"]
+    ]
     assert 0 < np.min(clearances) < 0.5
 
 

@@ -43,6 +43,8 @@ class Recipe(Schema):
     """With this, the motion is a maze action that lasts so long."""
     rests: StrictBool = True
     """Whether a gait begins and ends each such stride in the rest pose."""
+    distance: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0
+    """The advance that a stride aims at, in body lengths."""
     angle: Annotated[Number, Field(ge=-3600, le=3600)] = 0.0
     """The turn that a stride aims at, in degrees anticlockwise."""
     role: Name | None = None
@@ -75,8 +77,9 @@ class Recipe(Schema):
             raise InputError("every trial is among walls; add one in the open, where progress counts")
         if self.stride and self.stride > self.duration:
             raise InputError(f"stride ({self.stride:g} s) is longer than duration ({self.duration:g} s)")
-        if self.angle and Term.turn_error.name not in self.reward and self.reward_function is None:
-            raise InputError("angle has no effect until it is weighted; add turn_error = -1 to [reward]")
+        for aim, term in (("distance", "advance_error"), ("angle", "turn_error")):
+            if getattr(self, aim) and term not in self.reward and self.reward_function is None:
+                raise InputError(f"{aim} has no effect until it is weighted; add {term} = -1 to [reward]")
         return self
 
     @property

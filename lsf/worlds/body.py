@@ -26,9 +26,10 @@ class Starts(NamedTuple):
 
 
 class Stride(NamedTuple):
-    """How often the per-stride terms are measured, and the turn that they aim at."""
+    """How often the per-stride terms are measured, and the advance and turn that they aim at."""
 
     ticks: int = 2**62
+    distance: float = 0.0
     angle: float = 0.0
 
 
@@ -148,7 +149,7 @@ class Body(NamedTuple):
         self.counters[_TICKS] += 1
         self.gauge.measure_tick()
         if self.counters[_TICKS] % self.stride.ticks == 0:
-            self.gauge.measure_stride(self.stride.angle)
+            self.gauge.measure_stride(self.stride.distance, self.stride.angle)
         self.earned[0] += self.zones.visit(self.gauge.position[0], self.gauge.position[1])
         self._record_state()
 

@@ -95,10 +95,12 @@ class Gauge(NamedTuple):
             terms[Term.rollover.value] = 1.0
 
     @kernel
-    def measure_stride(self, angle: float) -> None:
+    def measure_stride(self, distance: float, angle: float) -> None:
         now, start, terms = self.poses[_NOW], self.poses[_STRIDE], self.terms
         dx, dy = (now["x"] - start["x"]) / self.length, (now["y"] - start["y"]) / self.length
-        terms[Term.advance.value] += dx * math.cos(start["heading"]) + dy * math.sin(start["heading"])
+        advance = dx * math.cos(start["heading"]) + dy * math.sin(start["heading"])
+        terms[Term.advance.value] += advance
+        terms[Term.advance_error.value] += abs(advance - distance)
         terms[Term.drift.value] += math.hypot(dx, dy)
         terms[Term.turn_error.value] += abs(self.turned_in_stride() - angle)
         terms[Term.tilt.value] += start["tilt"]

@@ -20,6 +20,8 @@ class Term(enum.IntEnum):
     """1 for each action in which the root body, the head, or either, touched the floor."""
     advance = enum.auto()
     """Per stride: displacement along the heading that it began with."""
+    advance_error = enum.auto()
+    """Per stride: how far that was from the recipe's distance."""
     drift = enum.auto()
     """Per stride: displacement in any direction."""
     turn_error = enum.auto()

@@ -20,6 +20,8 @@ SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
 SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))
 """In s/rad, for DCOB and WF-DCOB."""
 
+_CHILDS_AGE = 700
+"""A derived policy's schedules go back to this episode, so that it explores a little again."""
 _FAVOURITES, _VARIATIONS = 16, 8
 _VARIATION_SIZE = 0.35
 """Freeing varies the parent's most used commands, each in several ways, by about this many radians."""
@@ -113,7 +115,7 @@ class DcobPolicy(Motion):
         plan = parent.arrays["plan"]
         plan = np.column_stack([plan[:, :3], self.joints.lift(parent.joints, commands[:, 1:])])
         speeds = commands[:, 0]
-        self.arrays["episodes"] = parent.arrays["episodes"].copy()
+        self.arrays["episodes"] = np.minimum(parent.arrays["episodes"], _CHILDS_AGE)
         if self.joints.size > parent.joints.size:
             varied = np.repeat(np.argsort(-parent.arrays["uses"], kind="stable")[:_FAVOURITES], _VARIATIONS)
             rng = np.random.default_rng([len(context.record.episodes), parent.standing.episodes])

@@ -158,7 +158,9 @@ class MotionTask(Task):
         return _Ground(scene, Starts(poses, recipe.disturbance), rules, trial.walls)
 
     def body(self, ground: _Ground) -> Body:
-        stride = Stride(ticks_of(self.stride_seconds, self.machine), self.recipe.radians)
+        stride = Stride(
+            ticks_of(self.stride_seconds, self.machine), self.recipe.distance, self.recipe.radians
+        )
         return Body.of(self.machine, ground.scene, ground.starts, Zones.of(None), stride)
 
     def bodies(self) -> list[Body]:

@@ -1,0 +1,301 @@
+"""Run folders: repeatable, resumable, and never damaged."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+
+import lsf
+from lsf.experiments import runner
+from lsf.experiments.archive import Archive
+from lsf.experiments.folder import Job, writing
+from lsf.fusion.library import Record
+
+MAZES = {
+    "runs": 2,
+    "methods": ["lsf", "lsf-mixfs"],
+    "tasks": [{"maze": "easy1", "episodes": 40}, {"maze": "easy2", "episodes": 40}],
+}
+MOTIONS = {
+    "robot": "humanoid",
+    "tasks": [
+        {
+            "recipe": {
+                "name": "crawl",
+                "duration": 1.0,
+                "stride": 1.0,
+                "reward": {"advance": 1},
+                "joint_sets": ["3"],
+            },
+            "episodes": 120,
+        },
+        {"maze": "easy1", "episodes": 4},
+    ],
+    "settings": {"maze.time_limit": 10, "selection.behavior_interval": 2},
+}
+# The command line, with the shortest possible slices and no report.
+FINELY_SLICED = (
+    "import sys, lsf.cli, lsf.conducting, lsf.experiments.runner as r;"
+    "r.SLICE_SECONDS = r.FIRST_SLICE_SECONDS = 0; sys.exit(lsf.cli.main())"
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_reports():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lsf.report.page.write_report", lambda *arguments, **options: None)
+        yield
+
+
+@pytest.fixture(scope="module")
+def mazes(tmp_path_factory):
+    return lsf.run(MAZES, out=tmp_path_factory.mktemp("mazes"), jobs=1)
+
+
+@pytest.fixture(scope="module")
+def motions(tmp_path_factory):
+    return lsf.run(MOTIONS, out=tmp_path_factory.mktemp("motions"), jobs=1)
+
+
+def contents(folder):
+    """episodes.csv and every learned array, byte for byte."""
+    folder = Path(folder)
+    files = [folder / "episodes.csv", *sorted(folder.glob("library/*/*.npz"))]
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def test_episodes_csv_has_the_documented_columns_in_order(mazes):
+    header, *rows = csv.reader((mazes.path / "episodes.csv").open())
+    assert (
+        ",".join(header)
+        == "method,run,task,episode,return,decisions,sim_seconds,success,outcome,behavior,strategy"
+    )
+    assert [row[:4] for row in rows] == [
+        [method, str(run), task, str(episode)]
+        for method in MAZES["methods"]
+        for run in range(2)
+        for task in ("easy1", "easy2")
+        for episode in range(40)
+    ]
+    assert all((row[7] == "1") == (row[8] == "goal") for row in rows)
+    np.testing.assert_array_equal(mazes.episodes["return"], [float(row[4]) for row in rows])
+
+
+@pytest.mark.parametrize("name", ["mazes", "motions"])
+def test_config_repeats_the_run_exactly_on_two_workers(name, request, tmp_path):
+    first = request.getfixturevalue(name)
+    assert contents(lsf.run(first.path / "config.toml", out=tmp_path, jobs=2)) == contents(first)
+
+
+def test_the_second_run_is_the_first_run_of_the_next_seed(mazes, tmp_path):
+    other = lsf.run(MAZES, out=tmp_path, seed=1, runs=1, methods=["lsf"], jobs=1)
+    first, second = (mazes.results[Job(0, run)][0].episodes for run in range(2))
+    np.testing.assert_array_equal(other.results[Job(0, 0)][0].episodes, second)
+    assert not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("name", "blow"), [("mazes", signal.SIGKILL), ("motions", signal.SIGKILL), ("mazes", signal.SIGINT)]
+)
+def test_a_killed_run_resumes_to_where_the_unbroken_one_ends(name, blow, request, tmp_path, monkeypatch):
+    unbroken = request.getfixturevalue(name)
+    arguments = ["run", unbroken.path / "config.toml", "--out", tmp_path, "--jobs", "1"]
+    with subprocess.Popen(
+        [sys.executable, "-c", FINELY_SLICED, *arguments], stderr=subprocess.PIPE
+    ) as process:
+        while process.poll() is None and not list(tmp_path.glob("library/*/0.npz")):
+            time.sleep(0.002)
+        process.send_signal(blow)
+        message = process.stderr.read()
+    assert process.returncode == (130 if blow == signal.SIGINT else -9) and b"Traceback" not in message
+    assert runner.unfinished(lsf.Run(tmp_path))
+    monkeypatch.setattr(runner, "SLICE_SECONDS", 0.0)
+    assert contents(lsf.resume(tmp_path, jobs=1)) == contents(unbroken)
+
+
+def test_a_full_disk_stops_the_run_and_damages_nothing(mazes, tmp_path, monkeypatch):
+    write, calls = Path.write_bytes, iter(range(10**6))
+
+    def until_full(path, content):
+        if next(calls) < 4:
+            return write(path, content)
+        write(path, content[: len(content) // 2])
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", until_full)
+        patch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+        with pytest.raises(lsf.LsfError, match="No space left on device"):
+            lsf.run(mazes.path / "config.toml", out=tmp_path, jobs=1)
+    assert contents(lsf.resume(tmp_path, jobs=1)) == contents(mazes)
+
+
+def test_dask_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(mazes, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    cluster = distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster:
+        monkeypatch.chdir(tmp_path)
+        victims, write = [cluster.workers[0].pid], runner.write_file
+
+        def write_and_kill(path, content):
+            write(path, content)
+            if victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        monkeypatch.setattr(runner, "write_file", write_and_kill)
+        monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+        run = lsf.run(mazes.path / "config.toml", out="run", scheduler=cluster.scheduler_address)
+    assert not victims and contents(run) == contents(mazes)
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+FAULTY = """
+import os, lsf
+class Raises(lsf.Behavior):
+    def learner(self, context, learning):
+        raise ValueError("my own bug")
+class Dies(lsf.Behavior):
+    def learner(self, context, learning):
+        os._exit(1)
+class Faulty(lsf.Strategy):
+    def generate(self, context):
+        yield {"raises": Raises, "dies": Dies}[context.settings.custom["fault"]]("faulty")
+"""
+
+
+@pytest.mark.parametrize("fault", ["raises", "dies"])
+def test_one_failed_run_does_not_take_the_others_down(fault, tmp_path):
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    faulty = {"strategies": [f"{tmp_path}/faulty.py:Faulty"], "custom.fault": fault}
+    experiment = MAZES | {"runs": 1, "methods": ["faulty", "lsf"], "method": {"faulty": faulty}}
+    with pytest.raises(lsf.LsfError, match="1 of 2 runs failed"):
+        lsf.run(experiment, out=tmp_path / "run", jobs=2)
+    assert list(runner.unfinished(lsf.Run(tmp_path / "run"))) == [Job(0, 0)]
+
+
+def test_a_run_folder_never_imports_the_code_that_it_names(tmp_path):
+    source = tmp_path / "mine.py"
+    example = (Path(__file__).parents[1] / "examples" / "sarsa.py").read_text().replace("SarsaB", "MyB")
+    source.write_text(f"open({str(tmp_path / 'imported')!r}, 'w').close()\n{example}")
+    run = lsf.maze("easy1", strategies=[f"{source}:Sarsa"], episodes=2, out=tmp_path / "run", jobs=1)
+    (tmp_path / "imported").unlink()
+    code = (
+        "import sys; from lsf.cli import main; run = sys.argv[1]\n"
+        "for words in (['evaluate', run], ['resume', run], ['run', run + '/config.toml']): assert main(words) == 2\n"
+        "import os; assert not os.path.exists('imported'); sys.exit(main(['evaluate', run, '--trust', 'mine.py']))"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code, run.path], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == 0 and result.stderr.count("--trust") == 3 and "success" in result.stdout
+
+
+def test_no_run_overwrites_another(mazes, tmp_path, monkeypatch):
+    with pytest.raises(lsf.InputError, match="is not empty, and a run never overwrites"):
+        lsf.maze("easy1", out=mazes.path)
+    monkeypatch.chdir(tmp_path)
+    assert [lsf.maze("easy1", episodes=1).path.name for _ in range(2)] == ["maze", "maze-2"]
+
+
+def test_two_commands_cannot_write_one_folder(mazes):
+    with writing(mazes.path), pytest.raises(lsf.InputError, match="another lsf command is writing"):
+        lsf.resume(mazes)
+
+
+def newer(content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as file:
+        file.writestr("lsf.json", json.dumps({"format": 2}))
+    return buffer.getvalue()
+
+
+def foreign(content):
+    np.savez(buffer := io.BytesIO(), theta=np.zeros(3))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "expected"),
+    [
+        (lambda content: content[:-100], "is damaged"),
+        (lambda content: content[:200] + b"x" + content[201:], "is damaged"),
+        (foreign, "is not an lsf library file"),
+        (newer, "has format 2"),
+    ],
+)
+def test_a_spoiled_file_is_refused_by_name(mazes, spoil, expected, tmp_path):
+    (tmp_path / "spoiled.npz").write_bytes(spoil(mazes.archive_path(Job(0, 0)).read_bytes()))
+    with pytest.raises(lsf.InputError, match=f"spoiled.npz.*{expected}"):
+        lsf.maze("easy1", library=[tmp_path / "spoiled.npz"], out=tmp_path / "run")
+
+
+def test_an_edited_config_is_refused(tmp_path):
+    config = lsf.maze("easy1", episodes=1, out=tmp_path).path / "config.toml"
+    config.write_text(config.read_text().replace("directions = 16", "directions = 32"))
+    with pytest.raises(lsf.InputError, match="undo the edit"):
+        lsf.evaluate(tmp_path)
+
+
+def test_no_nan_is_saved():
+    with pytest.raises(lsf.LsfError, match="theta of 'maze' is no longer finite"):
+        Archive([Record("maze", "point", {}, arrays={"theta": np.array([np.nan])})]).to_bytes()
+
+
+def test_users_names_stay_text_in_paths_and_csv(tmp_path):
+    name = '=../../"a",\n<b>'
+    run = lsf.run(
+        {"tasks": [{"maze": "easy1", "name": name, "episodes": 1}], "method": {name: {}}},
+        out=tmp_path / "run",
+    )
+    row = list(csv.reader((run.path / "episodes.csv").open(newline="")))[1]
+    assert row[0] == row[2] == "'" + name
+    assert run.archive_path(Job(0, 0)).resolve().parents[1] == run.path / "library"
+
+
+@pytest.mark.parametrize(("task", "timestep"), [("crawl", None), ("crawl", 0.001), ("easy1", None)])
+def test_a_trajectory_replays_in_plain_mujoco(motions, task, timestep, tmp_path):
+    lsf.evaluate(motions, task=task, timestep=timestep, trajectory=tmp_path / "motion.npz")
+    saved = dict(np.load(tmp_path / "motion.npz"))
+    model = mujoco.MjModel.from_xml_string(str(saved["xml"]))
+    data = mujoco.MjData(model)
+    data.qpos, data.qvel = saved["qpos"][0], saved["qvel"][0]
+    for ctrl, until, expected in zip(saved["ctrl"], saved["time"][1:], saved["qpos"][1:], strict=False):
+        data.ctrl = ctrl
+        mujoco.mj_step(model, data, round((until - data.time) / model.opt.timestep))
+        np.testing.assert_array_equal(data.qpos, expected)
+    assert saved["time"][-1] == pytest.approx(10) and np.ptp(saved["qpos"][:, 0]) > 0.05
+
+
+def test_pretraining_goes_on_from_a_librarys_motion(motions, tmp_path):
+    experiment = MOTIONS | {"tasks": MOTIONS["tasks"][:1]}
+    before = motions.results[Job(0, 0)][0]
+    after = lsf.run(experiment, library=[motions], episodes=16, out=tmp_path).results[Job(0, 0)][0]
+    assert (
+        after.modules[before.champion].standing.episodes > before.modules[before.champion].standing.episodes
+    )
+
+
+def test_a_format_1_run_folder_still_opens_whole():
+    run = lsf.Run(Path(__file__).with_name("format-1"))
+    rows = list(csv.DictReader((run.path / "episodes.csv").open()))
+    np.testing.assert_array_equal(run.episodes["return"], [float(row["return"]) for row in rows])
+    for method in run.experiment.methods:
+        figures = lsf.evaluate(run, method=method, task="easy2")["easy2"]
+        assert figures["return"] == pytest.approx(
+            run.results[Job(run.variant_index(method), 0)][-1].figures["return"], abs=0.05
+        )
+    assert lsf.evaluate(run, task="shuffle")["shuffle"]["forward_speed"] > 0.05

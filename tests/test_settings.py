@@ -1,0 +1,113 @@
+"""What users write is checked before any work starts."""
+
+import subprocess
+import sys
+
+import pytest
+from helpers import plan_of
+
+import lsf
+from lsf.cli import main
+from lsf.experiments.reading import parse_assignments
+from lsf.fusion.strategies import STRATEGIES
+
+EXPERIMENT = 'tasks = [{ maze = "easy1" }]\n'
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def refusal(capsys, tmp_path, *arguments):
+    assert main(list(arguments)) == 2
+    assert not (tmp_path / "runs").exists()
+    message = capsys.readouterr().err
+    assert message.count("\n") == 1
+    return message
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("maze hardd", "did you mean 'hard'?); choose from: easy1, easy2, hard, middle"),
+        ("maze hard --robot dog", "choose from: humanoid, omniwheel, point"),
+        ("maze hard --methods lsf-mix", "did you mean 'lsf-mixfs'"),
+        ("maze hard --strategies fuse", "unknown strategy 'fuse'; choose from: scratch, gait"),
+        ("maze hard --strategies mine.py:Mine", "there is no Python file at mine.py"),
+        ("maze hard --set selection.optimsm=1", "did you mean 'optimism'"),
+        ("maze hard --set selection.optimism=high", "selection.optimism: input should be a valid number"),
+        ("maze hard --set q.trace_decay=nan", "q.trace_decay: input should be a finite number"),
+        ("maze hard --set model.carry=1", "model.carry: input should be a valid boolean"),
+        ("maze hard --set optimism", "--set takes KEY=VALUE"),
+        ("maze hard --set maze.resolution=50 maze.directions=64", "the limit"),
+        ("maze hard --set recipe.duration=2", "there is no recipe"),
+        ("maze hard --set robot.kp=2", "there is no MuJoCo robot"),
+        ("maze hard --episodes -3", "episodes: input should be greater than or equal to 1"),
+        ("maze hard --runs 1000000", "the limit is 100,000"),
+        ("maze hard --jobs 0", "jobs must be a whole number from 1"),
+        ("maze hard --methods lsf lsf", "has 'lsf' twice"),
+        ("maze hard --library nowhere", "nowhere is not a run folder"),
+        ("maze", "name at least one maze"),
+        ("pretrain crawll", "did you mean 'crawl'"),
+        ("pretrain --robot point", "the point robot has no joints"),
+        ("pretrain --robot omniwheel", "rolls on wheels"),
+        ("pretrain crawl --set recipe.reward.speed=1", "unknown reward term 'speed'"),
+        ("pretrain crawl --set recipe.pose=sitting", "choose from: home, standing"),
+        ("run point-transfr", "did you mean 'point-transfer'"),
+        ("evaluate .", "is not a run folder"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp_path):
+    assert expected in refusal(capsys, tmp_path, *command.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (EXPERIMENT + "rnus = 3", "did you mean 'runs'"),
+        (EXPERIMENT + "runs = 2.5", "runs: input should be a valid integer"),
+        (EXPERIMENT + "format = 2", "has format 2, and this lsf reads up to 1"),
+        (EXPERIMENT + "[method.a]\nbase = 'b'\n[method.b]\nbase = 'a'", "is its own base"),
+        (
+            EXPERIMENT + "[sweep]\nselection.optimism = [1, -1]",
+            "sweep: selection.optimism: input should be greater",
+        ),
+        (EXPERIMENT + "[sweep]\nselection.optimism = 1", "input should be a valid list"),
+        (EXPERIMENT + "runs = ", "is not valid TOML"),
+        ("tasks = [{ maze = 'easy1', recipe = 'crawl' }]", "exactly one of maze, recipe and world"),
+        ("runs = 1", "tasks: this is required"),
+    ],
+)
+def test_a_mistake_in_an_experiment_is_named(text, expected, capsys, tmp_path):
+    (tmp_path / "mine.toml").write_text(text)
+    assert expected in refusal(capsys, tmp_path, "run", "mine.toml")
+
+
+def test_values_on_the_command_line_are_toml_or_words():
+    assert parse_assignments(["a.b=1", "c = simple", "d=[1, 2]"]) == {"a.b": 1, "c": "simple", "d": [1, 2]}
+
+
+def test_an_override_changes_one_setting_and_keeps_its_neighbours():
+    plan = plan_of({"maze": "hard"}, methods=["lsf-mixfs"], settings={"q.temperature.decay": 0.5})
+    settings = plan.variants[0].settings
+    assert settings.q.temperature.values() == (0.1, 0.5, 0.0)
+    assert (settings.model.kind, settings.maze.resolution) == ("mixfs", 1.2)
+
+
+def test_the_authors_basis_is_eight_by_eight_with_a_sigma_of_a_tenth():
+    basis = plan_of({"maze": "hard"}, methods=["q-lambda"]).task(0, 0).basis
+    assert basis.centres[[0, -1]].ravel() == pytest.approx([-1.1, -1.1, 1.1, 1.1])
+    assert len(basis.centres) == 64 and basis.sigma == pytest.approx([0.1, 0.1], abs=1e-3)
+
+
+def test_the_list_describes_every_bundled_name():
+    catalogue = lsf.catalogue()
+    assert catalogue["strategies"].keys() == STRATEGIES.keys()
+    assert all(description for entries in catalogue.values() for description in entries.values())
+    assert {"point-transfer", "cross-robot", "dual-q"} < catalogue["experiments"].keys()
+
+
+def test_help_and_list_import_neither_numba_nor_mujoco():
+    code = "import sys, lsf.cli; lsf.cli.main(['list']); sys.exit('numba' in sys.modules or 'mujoco' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
