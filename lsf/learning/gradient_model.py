@@ -1,5 +1,6 @@
 """The paper's model module: a dynamics model and the reward model R ≈ b_aᵀ φ (Eq. 6)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ class GradientModel(NamedTuple):
     b: Floats
     """(units, actions)"""
     step_size: Schedule
+    goal_reward: float
+    """What an end at the goal earns, if the model was told of one; else infinite."""
     episodes: Ints
     transitions: Transitions
     stale: NDArray[np.bool_]
@@ -40,7 +43,13 @@ class GradientModel(NamedTuple):
 
     @classmethod
     def stored(
-        cls, store: Store, basis: Basis, dynamics: FeatureMap | MixFS, actions: int, step_size: Schedule
+        cls,
+        store: Store,
+        basis: Basis,
+        dynamics: FeatureMap | MixFS,
+        actions: int,
+        step_size: Schedule,
+        goal_reward: float = math.inf,
     ) -> "GradientModel":
         units = len(basis.centres)
         return cls(
@@ -48,6 +57,7 @@ class GradientModel(NamedTuple):
             dynamics,
             store.setdefault("b", np.zeros((units, actions))),
             step_size,
+            goal_reward,
             store.setdefault("episodes", np.zeros(1, np.int64)),
             Transitions.stored({}, units, actions, COLUMN_CAPACITY),
             np.ones(actions, bool),
@@ -84,4 +94,14 @@ class GradientModel(NamedTuple):
                 self.stale[action] = False
                 for unit in range(len(self.b)):
                     self.dynamics.predict_column(unit, action, self.column)
+                    self._end_at_goal(self.b[unit, action] / self.goal_reward)
                     self.transitions.write(unit, action, self.column)
+
+    @kernel
+    def _end_at_goal(self, chance: float) -> None:
+        """Without this an embedded goal could be collected again and again, and its value would grow."""
+        terms, total = self.column.terms, 0.0
+        for i in range(terms.size[0]):
+            total += terms.value[i]
+        if chance > 0.0 and total > 0.0:
+            terms.scale(min(max(1.0 - chance, 0.0) / total, 1.0))

@@ -35,7 +35,14 @@ class MazeModel(Observer):
             dynamics = MixFS.stored(store, basis, actions)
         else:
             dynamics = FeatureMap.stored(store, len(basis.centres), actions, constrained=True)
-        return GradientModel.stored(store, basis, dynamics, actions, Schedule(*settings.step_size.values()))
+        return GradientModel.stored(
+            store,
+            basis,
+            dynamics,
+            actions,
+            Schedule(*settings.step_size.values()),
+            GOAL_REWARD if settings.knows_goal else np.inf,
+        )
 
 
 def known_rewards(task: MazeTask, knows_goal: bool) -> Floats:
