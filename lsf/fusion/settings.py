@@ -136,6 +136,21 @@ class TableSettings(Schema):
     """Whether a step updates the AT-table for the drawn source action alone, instead of for all."""
 
 
+class TranslationSettings(Schema):
+    """Following a robot of another form through a maze."""
+
+    any_maze: StrictBool = False
+    """Whether a robot that learned a different maze, with the same bounds, may teach too."""
+    credit: Count = 2
+    """A teacher is dropped once its failed episodes outnumber its successful ones by this many."""
+    wear: NonNegative = 0.3
+    """Each action takes about this share of the trust in the advice for its place, until the episode ends."""
+    guided_temperature: Positive = 0.02
+    """Of way 1 over the AT-table, at full trust. The lower it is, the more often way 1 acts."""
+    own_temperature: Positive = 0.2
+    """Of way 2 over the logarithms of the robot's own values."""
+
+
 class MotionSettings(Schema):
     step_size: StepSize = StepSize(initial=0.3, decay=0.002, floor=0.05)
     temperature: Decay = Decay(initial=0.3, decay=0.004, floor=0.006)
@@ -161,6 +176,7 @@ class Settings(Schema):
     model: ModelSettings = ModelSettings()
     planning: Planning = Planning()
     table: TableSettings = TableSettings()
+    translation: TranslationSettings = TranslationSettings()
     motion: MotionSettings = MotionSettings()
     recipe: dict[str, Any] = Field(default_factory=dict)
     """Laid over every recipe."""

@@ -102,7 +102,7 @@ class EvidenceModel(NamedTuple):
         if self.evidence[here, action] < 0.5 and (
             free.guess(action, ahead, left, turn) if ended else free.include(action, ahead, left, turn)
         ):
-            self._reconsider(action)
+            self.reconsider(action)
 
         future, step = 0.0 if ended else 1.0, free.steps[action]
         if free.separation(step, ahead, left, turn) > 0.5 * free.length(step[0], step[1], step[2]):
@@ -175,9 +175,9 @@ class EvidenceModel(NamedTuple):
         goal[0], goal[1] = (state[0] + next_state[0]) / 2, (state[1] + next_state[1]) / 2
         goal[2] = math.hypot(next_state[0] - goal[0], next_state[1] - goal[1]) + 1e-9
         for action in range(self.b.shape[1]):
-            self._reconsider(action)
+            self.reconsider(action)
 
     @kernel
-    def _reconsider(self, action: int) -> None:
+    def reconsider(self, action: int) -> None:
         for unit in range(len(self.b)):
             self.changed.add(unit * self.b.shape[1] + action, 0.0)

@@ -46,7 +46,13 @@ class MazeTask(ChoiceTask):
         return max(910, round(120 * corridors_to_goal))
 
     def about(self) -> dict[str, Any]:
-        return {"maze": self.maze.fingerprint(), "corridor": self.maze.corridor, "grid": self.grid}
+        maze = self.maze
+        return {
+            "maze": maze.fingerprint(),
+            "bounds": list(maze.bounds),
+            "corridor": maze.corridor,
+            "grid": self.grid,
+        }
 
     def actions(self, context: Context) -> tuple[str, ...]:
         count = self.settings.directions
