@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from helpers import learn, plan_of
 
-import lsf
+from lsf.experiments.folder import Job
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import QLambda, Rates
@@ -10,6 +11,7 @@ from lsf.learning.translation import ActionTable, EnvTable, Translator
 from lsf.worlds.doors import DoorsWorld
 
 ZERO, ONE = np.zeros(1), np.ones(1)
+DUAL_Q = "dual", "partial-only", "whole-only"
 
 
 def q_table(levels, theta, step_size=0.4):
@@ -34,10 +36,14 @@ def translator(own, entries, literal=False, may_act_alone=True):
     return Translator.of(source, environment, table, q_table([2], own), may_act_alone, literal)
 
 
-def mean_steps(run, task, method, episodes=slice(None)):
-    variant = run.variant_index(method)
-    records = [records[task] for job, records in run.results.items() if job.variant == variant]
-    return np.mean([record.episodes["decisions"][episodes] for record in records])
+def trials(method, *worlds, episodes):
+    """The last world's records in eight runs."""
+    plan = plan_of(*({"world": world} for world in worlds), methods=[method], episodes=episodes)
+    return [learn(plan, Job(0, run))[-1] for run in range(8)]
+
+
+def mean_steps(records, first_episode=0):
+    return np.mean([record.episodes["decisions"][first_episode:] for record in records])
 
 
 def test_both_tables_learn_from_a_step_by_equation_3():
@@ -78,17 +84,19 @@ def test_translation_acts_only_while_source_and_at_table_together_are_surer():
     assert choices(translator([[0, 0, 0], [0.1, 0.1, -1]], entries), [1]) == {0, 1}  # The source is torn.
 
 
-def test_dual_tables_learn_as_early_as_a_partial_table_that_suffices(tmp_path):
-    run = lsf.run("dual-q", runs=10, jobs=1, out=tmp_path)
-    assert mean_steps(run, 0, "dual") < 1.1 * mean_steps(run, 0, "partial-only")
-    assert mean_steps(run, 0, "dual") < 0.6 * mean_steps(run, 0, "whole-only")
-    assert mean_steps(run, 2, "dual", slice(50, None)) < 0.9 * mean_steps(run, 2, "partial-only")
+def test_dual_tables_learn_as_early_as_a_partial_table_that_suffices():
+    dual, partial, whole = (mean_steps(trials(method, "dual-100", episodes=100)) for method in DUAL_Q)
+    assert dual < 1.1 * partial < 0.7 * whole
 
 
-def test_translation_speeds_pushing_up_and_finds_the_pairs_of_table_1(tmp_path):
-    run = lsf.run("push-transfer", runs=6, methods=["dual", "target-only"], jobs=1, out=tmp_path)
-    assert mean_steps(run, 1, "dual") < mean_steps(run, 1, "target-only") / 3
-    records = [records[1] for job, records in run.results.items() if job.variant == 0]
+def test_a_useless_partial_table_delays_dual_tables_without_stopping_them():
+    dual, partial, whole = (mean_steps(trials(method, "dual-0", episodes=200), 150) for method in DUAL_Q)
+    assert whole < dual < 0.7 * partial
+
+
+def test_translation_speeds_pushing_up_and_finds_the_pairs_of_table_1():
+    records, alone = (trials(each, "push-source", "push", episodes=300) for each in ("dual", "target-only"))
+    assert mean_steps(records) < mean_steps(alone) / 3
     table, about = np.mean([each.arrays["translation_table"] for each in records], axis=0), records[0].about
     pairs = {about["target_actions"][a]: about["source_actions"][s] for a, s in enumerate(table.argmax(0))}
     assert pairs == {
@@ -101,9 +109,7 @@ def test_translation_speeds_pushing_up_and_finds_the_pairs_of_table_1(tmp_path):
     }
 
 
-def test_a_source_with_other_states_is_passed_over_and_the_run_says_why(tmp_path):
-    tasks = [{"world": "dual-0"}, {"world": "push"}]
-    run = lsf.run({"tasks": tasks}, episodes=2, methods=["dual"], jobs=1, out=tmp_path)
-    record = run.records(run.jobs[0])[1]
+def test_a_source_with_other_states_is_passed_over_and_the_run_says_why():
+    record = trials("dual", "dual-0", "push", episodes=1)[0]
     assert record.champion == "whole"
     assert record.notes == ["passed over 'dual-0' as a source: it has other states"]

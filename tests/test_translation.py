@@ -2,13 +2,14 @@ import math
 
 import numpy as np
 import pytest
+from helpers import fusion_of, learn, plan_of
 
-import lsf
 from lsf.experiments.measures import acting_strategies
 from lsf.learning.basis import grid_basis
 from lsf.learning.translation_guide import BearingTable, Guide
 from lsf.worlds.outcome import Outcome
 
+HARD, ANY_MAZE = {"maze": "hard"}, {"translation.any_maze": True}
 FACING_NORTH = np.array([0.0, 0.0, 0.0, 1.0])
 
 
@@ -23,16 +24,26 @@ def guide(theta, evidence, bend=(0.0, 0.0)):
     return Guide.of(grid_basis([0, 0], [1, 1], [2, 2]), np.tile(theta, (4, 1)), model, wear=0.5)
 
 
-def learn(maze, robot, out, **options):
-    run = lsf.maze(maze, robot=robot, out=out, jobs=1, **options)
-    return run.records(run.jobs[0])[0]
+def teacher(task=HARD, episodes=40, **options):
+    return learn(plan_of(task, episodes=episodes, **options))[0]
 
 
-@pytest.fixture(scope="module")
-def teachers(tmp_path_factory):
-    """Run folders of the point robot, by maze."""
-    root = tmp_path_factory.mktemp("teachers")
-    return {maze: lsf.maze(maze, episodes=40, jobs=1, out=root / maze) for maze in ("hard", "easy2")}
+def pupil(source, maze="hard", robot="omniwheel", episodes=1, **options):
+    """The fusion of a task that comes after `source`."""
+    plan = plan_of(HARD, {"maze": maze, "robot": robot}, episodes=episodes, **options)
+    return fusion_of(plan, [source])
+
+
+def finished(fusion):
+    fusion.learn_until(fusion.budget)
+    fusion.conclude()
+    return fusion.record
+
+
+def only_note(fusion):
+    assert "translation" not in {behavior.strategy for behavior in fusion.candidates()}
+    [note] = fusion.record.notes
+    return note
 
 
 @pytest.mark.parametrize(
@@ -66,61 +77,60 @@ def test_one_step_of_each_primitive_teaches_which_serves_each_bearing():
     assert {degrees: list(after)[row.argmax()] for degrees, row in rows.items()} == expected
 
 
-def test_fusion_tries_a_good_teacher_first_and_keeps_it(teachers, tmp_path):
-    options = {"episodes": 12, "library": [teachers["hard"]]}
-    taught = learn("hard", "omniwheel", tmp_path / "taught", **options)
-    alone = learn("hard", "omniwheel", tmp_path / "alone", methods=["lsf-alone"], **options)
+def test_the_way_with_the_lower_entropy_acts(rng):
+    fusion = pupil(teacher())
+    follower, state = fusion.choose_behavior().learner(fusion.context, True), np.array([-0.8, 0.1])
+    advised, own = 3, 7
+    follower.table.entries[:, advised] += 0.15
+    follower.own.values.theta[:] = 1e-9
+    follower.own.values.theta[:, own] = 2e-9
+    choices = [follower.choose(state, rng) for _ in range(30)]
+    assert (choices[0], choices[-1]) == (advised, own)  # Lingering wears the advice out.
+
+    follower.guide.begin()
+    follower.own.values.theta[:, own] = 1e-6
+    assert follower.choose(state, rng) == own
+
+
+def test_fusion_tries_a_good_teacher_first_and_keeps_it():
+    taught = finished(pupil(teacher(), episodes=12))
+    alone = finished(pupil(teacher(), episodes=12, methods=["lsf-alone"]))
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
     assert taught.episodes["decisions"].sum() < alone.episodes["decisions"].sum() / 2
     assert taught.arrays["translation_table"].shape == (32, 16)
 
 
-def test_fusion_drops_a_misleading_teacher_and_solves_the_maze_without_it(teachers, tmp_path):
-    options = {"episodes": 30, "library": [teachers["easy2"]], "settings": {"translation.any_maze": True}}
-    record = learn("hard", "omniwheel", tmp_path, **options)
+def test_fusion_drops_a_misleading_teacher_and_solves_the_maze_without_it():
+    record = finished(pupil(teacher({"maze": "easy2"}), episodes=30, settings=ANY_MAZE))
     assert np.flatnonzero(acting_strategies(record)["translation"]).tolist() == [0, 1]
     assert (record.episodes["outcome"][-5:] == Outcome.GOAL).all()
 
 
-def test_the_robots_own_values_take_over_where_bad_advice_wears_out(teachers, tmp_path):
-    def successes(wear):
-        settings = {"translation.any_maze": True, "translation.wear": wear}
-        options = {"episodes": 20, "library": [teachers["easy2"]], "strategies": ["model", "translation"]}
-        record = learn("hard", "omniwheel", tmp_path / str(wear), settings=settings, **options)
-        return (record.episodes["outcome"] == Outcome.GOAL).sum()
-
-    assert successes(0.3) > successes(0.0) + 5
-
-
 @pytest.mark.parametrize(
-    ("maze", "options", "why"),
+    ("maze", "settings", "why"),
     [
         ("middle", {}, "it learned a different maze; to follow it anyway, use --set translation.any_maze"),
         (
             {"bounds": [0, 0, 3, 3], "start": [1, 1], "goal": [2, 2], "corridor": 1.0},
-            {"settings": {"translation.any_maze": True}},
+            ANY_MAZE,
             "it learned a different maze, with other bounds",
         ),
         ("hard", {"strategies": ["translation", "scratch"]}, "following it needs the strategy model"),
     ],
 )
-def test_a_teacher_that_does_not_fit_is_passed_over_with_the_reason(teachers, tmp_path, maze, options, why):
-    record = learn(maze, "omniwheel", tmp_path, episodes=1, library=[teachers["hard"]], **options)
-    assert "translation" not in acting_strategies(record)
-    [note] = record.notes
-    assert note.startswith(f"passed over 'hard' of hard as a teacher: {why}")
+def test_a_teacher_that_does_not_fit_is_passed_over_with_the_reason(maze, settings, why):
+    note = only_note(pupil(teacher(), maze, settings=settings))
+    assert note.startswith(f"passed over 'hard' as a teacher: {why}")
 
 
 @pytest.mark.parametrize(
     ("task", "method", "why"),
     [
         ({"world": "dual-0"}, "dual", "its states are not places in a maze"),
-        ({"maze": "hard"}, "q-lambda", "it kept no action values with an evidence model"),
-        ({"maze": "hard"}, "lsf", "it has not learned the way to the goal"),
+        (HARD, "q-lambda", "it kept no action values with an evidence model"),
+        (HARD, "lsf", "it has not learned the way to the goal"),
     ],
 )
-def test_a_source_with_nothing_to_teach_is_passed_over_with_the_reason(tmp_path, task, method, why):
-    source = lsf.run({"tasks": [task]}, episodes=1, methods=[method], jobs=1, out=tmp_path / "source")
-    [note] = learn("hard", "omniwheel", tmp_path / "target", episodes=1, library=[source]).notes
-    assert why in note
+def test_a_source_with_nothing_to_teach_is_passed_over_with_the_reason(task, method, why):
+    assert why in only_note(pupil(teacher(task, episodes=1, methods=[method])))
