@@ -6,7 +6,7 @@ from typing import Any
 SUMMARY = "Robots that choose how to learn."
 
 _EXPORTS = {
-    "lsf.api": ("demo", "evaluate", "maze", "pretrain", "render", "resume", "run", "write_report"),
+    "lsf.api": ("demo", "evaluate", "maze", "pack", "pretrain", "render", "resume", "run", "write_report"),
     "lsf.catalogue": ("catalogue",),
     "lsf.errors": ("InputError", "LsfError"),
     "lsf.experiments.folder": ("Run",),

@@ -144,6 +144,13 @@ def render(
     return film.write_film(takes, Path(folder), options)
 
 
+def pack(*folders: Place, out: str | Path) -> Path:
+    """Writes the runs' best behaviours as one small file, which `library` takes in place of a folder."""
+    from lsf.experiments.inheritance import write_pack
+
+    return write_pack([Path(folder) for folder in folders], Path(out))
+
+
 def write_report(*folders: Place, out: str | Path | None = None) -> Path:
     """Writes a run's report and figures again, or overlays several runs. Returns the page."""
     from lsf.report import page

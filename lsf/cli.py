@@ -180,6 +180,16 @@ def resume(
     _show_run(lsf.resume(**locals()))
 
 
+def pack(folders: Positional[tuple[Path, ...]], out: Path) -> None:
+    """Write runs' best behaviours as one small file for --library.
+
+    Args:
+        folders: Run folders.
+        out: A new .npz file.
+    """
+    print(lsf.pack(*folders, out=out))
+
+
 def show_list() -> None:
     """Show the bundled robots, mazes, recipes, experiments, methods and strategies."""
     for kind, entries in lsf.catalogue().items():
@@ -204,6 +214,7 @@ _COMMANDS: dict[str, Any] = {
     "render": render,
     "report": report,
     "resume": resume,
+    "pack": pack,
     "list": show_list,
 }
 

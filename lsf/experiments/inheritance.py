@@ -1,12 +1,14 @@
 """What a run starts from: the modules of other runs, and the primitives that ship with lsf."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from lsf.bundled import data_root
 from lsf.errors import InputError
 from lsf.experiments.archive import Archive
 from lsf.experiments.folder import INHERITED, Job, Run
+from lsf.files import write_file
 from lsf.fusion.library import Record
 
 SHIPPED = "primitives/humanoid.npz"
@@ -29,4 +31,13 @@ def inherited(sources: Iterable[str | Path]) -> list[Record]:
 
 
 def shipped_primitives() -> list[Record]:
-    return [record.handed_down("lsf") for record in Archive.read(data_root() / SHIPPED).records]
+    return [replace(record, origin="lsf") for record in Archive.read(data_root() / SHIPPED).records]
+
+
+def write_pack(sources: list[Path], out: Path) -> Path:
+    if not sources or out.suffix != ".npz":
+        raise InputError("name at least one run folder, and an .npz file with --out")
+    if out.exists():
+        raise InputError(f"{out} exists already; remove it, or name another --out")
+    write_file(out, Archive(inherited(sources)).to_bytes())
+    return out

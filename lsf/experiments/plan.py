@@ -102,8 +102,10 @@ class Plan:
     def context(self, job: Job, index: int, records: list[Record], threads: int = 1) -> Context:
         """`records` are the job's own so far. The task's is among them if it has begun."""
         task = self.task(job.variant, index)
-        record = records[index] if index < len(records) else Record(task.name, task.robot, task.about())
         library = [*self.library, *records[:index]]
+        record = (
+            records[index] if index < len(records) else Record(task.name, task.robot, task.about(library))
+        )
         for each in (*library, record):
             each.revive()
         return Context(task, self.variants[job.variant].settings, record, library, threads)

@@ -92,6 +92,10 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     asked = merged({}, dict(overrides.settings))
     robot_changes = asked.pop("robot", {})
     tasks = [task for each in written.tasks for task in _tasks(each, written.robot, base, overrides, asked)]
+    if "recipe" in asked and not any(task.recipe for task in tasks):
+        raise InputError("--set names a key of a recipe, but there is no recipe to learn here")
+    if robot_changes and all(task.robot == "point" or task.world for task in tasks):
+        raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
     names = tuple(overrides.methods or written.methods or written.method or ["lsf"])
     shared = merged({}, written.settings)
     Settings.parse(merged({}, shared), f"{source}: settings")
@@ -177,7 +181,7 @@ def _tasks(
         if "reward_function" in table:
             table["reward_function"] = _code_path(table["reward_function"], path.parent)
         ways = Recipe.parse(table, path).ways()
-        return [task(len(ways) == 1 and written.name or way.name, way.episodes, recipe=way) for way in ways]  # noqa: RUF021
+        return [task(written.name or way.name, way.episodes, recipe=way) for way in ways]
     if isinstance(written.maze, dict):
         maze = Maze.parse({"name": written.name or "maze"} | written.maze, "maze")
         shortest_path(maze)

@@ -1,5 +1,6 @@
 """Algorithm 1: learning strategy fusion. It knows no particular strategy, robot or task."""
 
+import copy
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -23,6 +24,8 @@ class Fusion:
         self.done = len(self.record.episodes)
         self.rows = np.zeros(budget, EPISODE_ROW)
         self.rows[: self.done] = self.record.episodes
+        if not self.record.modules:
+            self._adopt_inherited()
 
     def take_turn(self, until: int | None = None) -> Behavior:
         """Lines 2 to 15, for the episodes up to the next selection."""
@@ -84,6 +87,25 @@ class Fusion:
         self.record.figures = task.assess(context, champion, self.rng)
         self.record.arrays.update(champion.exhibits(context))
         self.record.champion = champion.name
+
+    def _adopt_inherited(self) -> None:
+        """Goes on from another run's modules, if it learned this very task in the same way."""
+        record, context = self.record, self.context
+        for other in reversed(context.library):
+            if not other.origin or (other.task, other.robot) != (record.task, record.robot):
+                continue
+            champion = other.modules[str(other.champion)]
+            misfit = context.task.misfit(context, other)
+            for module in other.modules.values():
+                if module.strategy not in self.strategies:
+                    misfit = f"it used {module.strategy}, and this run does not"
+            if misfit is None:
+                record.modules = copy.deepcopy(other.modules)
+                for module in record.modules.values():
+                    module.parent = None
+                record.note(f"goes on from {champion.name!r} of {other.origin}")
+                return
+            record.note(f"did not go on from {other.title}: {misfit}")
 
     def _generate(self, supplementary: bool) -> Iterator[Module]:
         for name, strategy in self.strategies.items():

@@ -1,7 +1,7 @@
 """What Algorithm 1 works with: tasks, behaviours and strategies, in the abstract."""
 
 import abc
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -60,7 +60,7 @@ class Task(abc.ABC):
     strategies: tuple[str, ...]
     """Those that suit it."""
 
-    def about(self) -> dict[str, Any]:
+    def about(self, library: Sequence[Record]) -> dict[str, Any]:
         return {}
 
     @abc.abstractmethod
@@ -68,6 +68,10 @@ class Task(abc.ABC):
         self, context: "Context", behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
     ) -> np.ndarray:
         """Plays episodes, and returns an EPISODE record for each."""
+
+    def misfit(self, context: "Context", record: Record) -> str | None:
+        """Why learning cannot go on from `record`, a task of the same name and robot; None if it can."""
+        return "only motions and mazes can be continued"
 
     def score(self, results: np.ndarray) -> Floats:
         """R = Σ r / T for each episode."""

@@ -87,13 +87,13 @@ class ModelSettings(Schema):
     """Whether the goal is embedded in the reward model."""
     step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
     """β, for the gradient models."""
-    doubt: Positive = 0.2
+    doubt: Positive = 0.1
     """The evidence at which a unit trusts what it saw over A_a and d_a."""
-    memory: Positive = 5.0
+    memory: Positive = 2.0
     """The most evidence that a unit holds for an action."""
-    blocked_penalty: Share = 0.2
+    blocked_penalty: Share = 0.1
     """The share of the future that a move forfeits when it goes astray."""
-    repeat_penalty: Share = 0.4
+    repeat_penalty: Share = 0.3
     """The same, when the episode has made that move before."""
 
 
@@ -107,8 +107,8 @@ class Planning(Schema):
     """φ_min: a real step queues the units that were more active than this."""
     least_probability: Share = 0.1
     """p_min: less likely ways into a unit are not backed up."""
-    discount: Discount = 0.97
-    """γ of planning through an evidence model."""
+    discount: Discount | None = None
+    """γ of planning through an evidence model. Left out, it follows from the maze's size."""
     effort: Count = 40
     """Units that such planning takes from its queue after each action."""
     tolerance: Positive = 0.01

@@ -19,7 +19,7 @@ PACKED_WIDTH = 0.3
 """σ over the distance between packed neighbours."""
 NEGLIGIBLE_ACTIVATION = 1e-3
 """Relative to the most active unit."""
-MOST_UNITS = 250_000
+MOST_UNITS = 600_000
 
 
 @compiled

@@ -22,8 +22,10 @@ from lsf.learning.landmarks import Landmarks
 from lsf.learning.sparse import Accumulator, Columns, Sparse
 
 COLUMN_CAPACITY = 8
+_ASTRAY = 0.8
+"""A move went astray if it missed its free step by this share of that step's length."""
 _LEAST_ACTIVATION = 0.0025
-_ORIGIN_POWER, _DESTINATION_POWER = 0.5, 2.0
+_ORIGIN_POWER, _DESTINATION_POWER = 0.7, 2.0
 """A step informs the units around its origin broadly, but its destination sharply: that may be by a wall."""
 
 
@@ -105,7 +107,7 @@ class EvidenceModel(NamedTuple):
             self.reconsider(action)
 
         future, step = 0.0 if ended else 1.0, free.steps[action]
-        if free.separation(step, ahead, left, turn) > 0.5 * free.length(step[0], step[1], step[2]):
+        if free.separation(step, ahead, left, turn) > _ASTRAY * free.length(step[0], step[1], step[2]):
             future *= 1.0 - self.weighing.blocked_penalty
         if self.last_taken[here, action] == self.episode[0]:
             future *= 1.0 - self.weighing.repeat_penalty

@@ -18,6 +18,8 @@ from lsf.learning.sparse import Accumulator
 from lsf.learning.transitions import END, Transitions
 
 _PASSES_BEFORE_EPISODE = 20
+_WEARINESS = 0.5
+"""An action counts for this much each time that an episode repeats it in one place, so no loop lasts."""
 
 
 class Effort(NamedTuple):
@@ -38,6 +40,8 @@ class Planner(NamedTuple):
     queue: Queue
     touched: Accumulator
     policy: Floats
+    taken: Accumulator
+    """How often this episode has taken each action from each unit."""
 
     @classmethod
     def stored(cls, store: Store, model: EvidenceModel, effort: Effort) -> "Planner":
@@ -51,10 +55,12 @@ class Planner(NamedTuple):
             Queue.stored(store, units),
             Accumulator.empty(units),
             np.zeros(actions),
+            Accumulator.empty(units * actions),
         )
 
     @kernel
     def begin(self) -> None:
+        self.taken.clear()
         self.plan(_PASSES_BEFORE_EPISODE * len(self.passed_on))
 
     @kernel
@@ -62,8 +68,15 @@ class Planner(NamedTuple):
         """Greedy: the model's hopes for what is untried do the exploring."""
         self.model.surround(state, self.values.features)
         self.values.combine()
-        boltzmann(self.values.q, 0.0, self.policy)
-        return draw(self.policy, rng)
+        q, taken = self.values.q, self.taken
+        first = self.values.features.at[0] * len(q)
+        for action in range(len(q)):
+            taken.add(first + action, 0.0)
+            q[action] *= _WEARINESS ** taken.terms.value[taken.place[first + action]]
+        boltzmann(q, 0.0, self.policy)
+        action = draw(self.policy, rng)
+        taken.add(first + action, 1.0)
+        return action
 
     @kernel
     def learn(self, state: Floats, action: int, reward: float, next_state: Floats, ended: bool) -> None:

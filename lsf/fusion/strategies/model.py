@@ -74,12 +74,12 @@ class ModelStrategy(Strategy):
         task, settings = context.task, context.settings.model
         if not isinstance(task, MazeTask) or not task.actions(context) or any(context.record.all(MazeModel)):
             return
-        model = MazeModel(settings.kind, {"action_space": task.action_space(context)})
+        model = MazeModel(settings.kind)
         for record in context.library if settings.carry and settings.kind != "simple" else ():
             source = record.modules.get(settings.kind)
             if source is None or record.robot != task.robot:
                 continue
-            if source.setup["action_space"] != model.setup["action_space"]:
+            if record.about["action_space"] != context.record.about["action_space"]:
                 context.record.note(f"passed over the model of {record.title}: it has other actions")
                 continue
             model.arrays = rescaled(source.arrays, task.maze.corridor / record.about["corridor"])

@@ -7,6 +7,7 @@ import numpy as np
 from lsf.fusion.context import Behavior, Context, Strategy
 from lsf.fusion.strategies.model import MazeModel
 from lsf.fusion.strategies.scratch import ValuePolicy
+from lsf.fusion.tasks.maze import MazeTask
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dyna import Dyna, Sweeps
 from lsf.learning.evidence_model import EvidenceModel
@@ -55,10 +56,10 @@ class PlannedPolicy(ValuePolicy):
     def learner(self, context: Context, learning: bool) -> Planner:
         """It learns only what the model does, so with the model left out of an episode it is frozen."""
         model, settings = next(context.record.all(MazeModel)).model(context), context.settings.planning
-        assert isinstance(model, EvidenceModel)
-        return Planner.stored(
-            self.arrays, model, Effort(settings.discount, settings.effort, settings.tolerance)
-        )
+        assert isinstance(model, EvidenceModel) and isinstance(context.task, MazeTask)
+        # A steep discount favours short routes, but values must stay clear of rounding along the longest.
+        discount = settings.discount or max(0.8, 1.0 - 30.0 / context.task.cells)
+        return Planner.stored(self.arrays, model, Effort(discount, settings.effort, settings.tolerance))
 
 
 class Planning(Strategy):

@@ -1,12 +1,15 @@
 """Reaching a maze's goal, with the point robot, a wheeled robot or a legged one."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.fusion.context import Behavior, Context
+from lsf.errors import InputError
+from lsf.fusion.context import Behavior, Context, Observer
+from lsf.fusion.library import Record
 from lsf.fusion.settings import MazeSettings
 from lsf.fusion.tasks.choice import ChoiceTask
 from lsf.learning.basis import grid_basis
@@ -19,6 +22,8 @@ from lsf.worlds.routes import shortest_length
 from lsf.worlds.world import Tape
 from lsf.worlds.zones import Zones
 
+MOST_VALUES = 2_000_000
+"""Units × actions."""
 _ASSESSED_EPISODES = 5
 _PATH_POINTS = 2000
 
@@ -36,23 +41,40 @@ class MazeTask(ChoiceTask):
         self.name, self.maze, self.settings = name, maze, settings
         self.grid = _grid_over(maze, settings, self.has_heading)
         self.basis = grid_basis(**self.grid)
+        pairs = len(self.basis.centres) * (3 if self.has_heading else settings.directions)
+        if pairs > MOST_VALUES:
+            raise InputError(
+                f"{maze.name!r} would need {pairs:,} values, and the limit is {MOST_VALUES:,}; "
+                "lower maze.resolution"
+            )
         self.time_limit = settings.time_limit or self.usual_time_limit(shortest_length(maze) / maze.corridor)
         # The horizon grows with the field, and not with its walls, which the learner is never shown.
-        cells = np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2])) / maze.corridor**2
-        self.discount = max(0.9, 1.0 - 4.0 / float(cells))
+        self.cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
+        self.discount = max(0.9, 1.0 - 4.0 / self.cells)
 
     def usual_time_limit(self, corridors_to_goal: float) -> int:
         """The author's 100 s, and more for a longer route."""
         return max(910, round(120 * corridors_to_goal))
 
-    def about(self) -> dict[str, Any]:
+    def about(self, library: Sequence[Record]) -> dict[str, Any]:
         maze = self.maze
         return {
             "maze": maze.fingerprint(),
+            "action_space": self.action_space(library),
             "bounds": list(maze.bounds),
             "corridor": maze.corridor,
             "grid": self.grid,
         }
+
+    def misfit(self, context: Context, record: Record) -> str | None:
+        models = {model.name for model in record.all(Observer)}
+        same = {
+            "maze differs": record.about.get("maze") == self.maze.fingerprint(),
+            "bases differ": record.about.get("grid") == self.grid,
+            "actions differ": record.about.get("action_space") == self.action_space(context.library),
+            "kind of model differs": models <= {context.settings.model.kind},
+        }
+        return next((f"the {difference}" for difference, holds in same.items() if not holds), None)
 
     def actions(self, context: Context) -> tuple[str, ...]:
         count = self.settings.directions
@@ -60,7 +82,7 @@ class MazeTask(ChoiceTask):
             "actions", lambda: tuple(f"{(90 + 360 * a / count) % 360:g}°" for a in range(count))
         )
 
-    def action_space(self, context: Context) -> str:
+    def action_space(self, library: Sequence[Record]) -> str:
         """The same text wherever the actions make the same steps, in corridors."""
         return f"{self.settings.directions} directions"
 

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
 from lsf.fusion.context import Behavior, Context, Task
+from lsf.fusion.library import Record
 from lsf.motion.episodes import Learner, run_episodes
 from lsf.motion.figures import motion_figures
 from lsf.motion.practice import Motor, Practice, Rewarded, RewardFunction, Rules
@@ -111,9 +112,14 @@ class MotionTask(Task):
         self.stride_seconds = recipe.stride or recipe.duration
         self._of_thread = threading.local()
 
-    def about(self) -> dict[str, Any]:
+    def about(self, library: Sequence[Record]) -> dict[str, Any]:
         overrides = self.overrides.model_dump(mode="json", exclude_none=True)
         return {"role": self.recipe.maze_role, "turns": self.recipe.turns, "robot_settings": overrides}
+
+    def misfit(self, context: Context, record: Record) -> str | None:
+        setup, own = record.modules[str(record.champion)].setup, next(iter(self.setups.values()))
+        changed = [key for key in ("pose", "stride", "rests") if setup.get(key) != own[key]]
+        return f"the recipe's {changed[0]} differs" if changed else None
 
     @functools.cached_property
     def setups(self) -> dict[str, dict[str, Any]]:

@@ -19,14 +19,18 @@ def motions_by_role(library: Sequence[Record], robot: str) -> dict[str, Record]:
     }
 
 
+def digest(motions: dict[str, Record]) -> str:
+    hashed = hashlib.sha256()
+    for record in motions.values():
+        for array in record.modules[str(record.champion)].arrays.values():
+            hashed.update(array.tobytes())
+    return hashed.hexdigest()[:16]
+
+
 class Repertoire(Module):
     @classmethod
     def of(cls, motions: dict[str, Record]) -> "Repertoire":
-        digest = hashlib.sha256()
-        for record in motions.values():
-            for array in record.modules[str(record.champion)].arrays.values():
-                digest.update(array.tobytes())
-        return cls("primitives", {"roles": list(motions), "digest": digest.hexdigest()[:16]})
+        return cls("primitives", {"roles": list(motions)})
 
     def primitives(self, library: Sequence[Record], robot: Robot, body: Body) -> Primitives:
         motions = motions_by_role(library, robot.identity)

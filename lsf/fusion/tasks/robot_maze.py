@@ -1,14 +1,16 @@
 """A maze built in MuJoCo, to the scale of the robot's body."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
+from lsf.fusion.library import Record
 from lsf.fusion.settings import MazeSettings
 from lsf.fusion.tasks.maze import MazeTask
-from lsf.fusion.tasks.repertoire import Repertoire
+from lsf.fusion.tasks.repertoire import Repertoire, digest, motions_by_role
 from lsf.learning.landmarks import Landmarks
 from lsf.motion.drive import Drive
 from lsf.motion.roaming import Actions, Roaming
@@ -60,10 +62,10 @@ class RobotMazeTask(MazeTask):
             return super().actions(context)
         return next((tuple(each.setup["roles"]) for each in context.record.all(Repertoire)), ())
 
-    def action_space(self, context: Context) -> str:
+    def action_space(self, library: Sequence[Record]) -> str:
         if self.machine.wheeled:
-            return super().action_space(context)
-        return f"{next(context.record.all(Repertoire)).setup['digest']} at {self.settings.corridor_lengths}"
+            return super().action_space(library)
+        return f"{digest(motions_by_role(library, self.robot))} at {self.settings.corridor_lengths}"
 
     def landmarks(self, knows_goal: bool) -> Landmarks:
         return super().landmarks(knows_goal)._replace(edge=np.array(EVERYWHERE))

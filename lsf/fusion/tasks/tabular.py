@@ -1,12 +1,13 @@
 """Tasks with few enough states for a Q-table: the worlds of the action-translation paper."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from lsf.arrays import Floats
 from lsf.fusion.context import Behavior, Context
+from lsf.fusion.library import Record
 from lsf.fusion.tasks.choice import ChoiceTask
 from lsf.learning.tables import table_basis
 from lsf.worlds import doors, push
@@ -27,7 +28,7 @@ class TabularTask(ChoiceTask):
         self.name, self.robot, self.field, self.levels, self._actions = name, robot, field, levels, actions
         self.basis = table_basis(levels)
 
-    def about(self) -> dict[str, Any]:
+    def about(self, library: Sequence[Record]) -> dict[str, Any]:
         return {"measure": "decisions", "field": self.field, "actions": list(self._actions)}
 
     def actions(self, context: Context) -> tuple[str, ...]:
