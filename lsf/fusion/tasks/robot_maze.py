@@ -24,7 +24,7 @@ from lsf.worlds.scene import Scene, build_scene
 from lsf.worlds.zones import EVERYWHERE, Zones
 
 _START_NOISE = 0.05
-_ACTIONS_PER_CORRIDOR = {"wheeled": 12, "legged": 20}
+_ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
 """The time limit, per corridor width of the shortest route."""
 
 
