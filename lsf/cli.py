@@ -190,6 +190,18 @@ def pack(folders: Positional[tuple[Path, ...]], out: Path) -> None:
     print(lsf.pack(*folders, out=out))
 
 
+def bench(parts: Positional[tuple[str, ...]] = ()) -> None:
+    """Time lsf beside the author's C++ library and its own limits. Takes a few minutes.
+
+    Args:
+        parts: Some of learners, physics, workers and commands. By default all.
+    """
+    from lsf.bench import bench
+
+    for line in bench(parts):
+        print(line, flush=True)
+
+
 def show_list() -> None:
     """Show the bundled robots, mazes, recipes, experiments, methods and strategies."""
     for kind, entries in lsf.catalogue().items():
@@ -216,6 +228,7 @@ _COMMANDS: dict[str, Any] = {
     "resume": resume,
     "pack": pack,
     "list": show_list,
+    "bench": bench,
 }
 
 
