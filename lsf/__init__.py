@@ -3,17 +3,33 @@
 import importlib
 from typing import Any
 
+from lsf.envs.registry import register
+
 SUMMARY = "Robots that choose how to learn."
 
 _EXPORTS = {
-    "lsf.api": ("demo", "evaluate", "maze", "pack", "pretrain", "render", "resume", "run", "write_report"),
+    "lsf.api": (
+        "demo",
+        "evaluate",
+        "learn",
+        "maze",
+        "pack",
+        "pretrain",
+        "render",
+        "resume",
+        "run",
+        "write_report",
+    ),
     "lsf.catalogue": ("catalogue",),
+    "lsf.envs.control": ("dm_environment",),
     "lsf.errors": ("InputError", "LsfError"),
     "lsf.experiments.folder": ("Run",),
     "lsf.fusion.context": ("Behavior", "Context", "Observer", "Strategy"),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
+
+register()
 
 
 def __getattr__(name: str) -> Any:

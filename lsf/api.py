@@ -71,6 +71,24 @@ def maze(
     return _learn({"name": "maze", "robot": str(robot), "tasks": tasks}, options)
 
 
+def learn(environment: Any, **options: Unpack[Options]) -> Run:
+    """Learns a Gymnasium environment: an id, an instance, or a class or function that makes one."""
+    import gymnasium
+
+    extensions = Extensions()
+    if isinstance(environment, str):
+        name = world = environment.removeprefix("gym:")
+        if name in gymnasium.registry:  # Workers do not see what the caller's script has registered.
+            extensions[name] = gymnasium.spec(name)
+    else:
+        name = extensions.name_of(environment)
+        world = f"<{name}>"
+        if isinstance(environment, gymnasium.Env):
+            name = environment.spec.id if environment.spec else type(environment.unwrapped).__name__
+    task = {"name": name.rpartition(":")[2].strip("<>"), "world": f"gym:{world}"}
+    return _learn({"name": task["name"], "tasks": [task]}, options, extensions=extensions)
+
+
 def demo(**options: Unpack[Options]) -> Run:
     """Pre-trains the humanoid, lets it learn two mazes, and films the last."""
     finished = run("demo", **options)

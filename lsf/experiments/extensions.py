@@ -17,6 +17,13 @@ def is_code(name: str) -> bool:
     return ".py:" in name
 
 
+def code_of_world(world: str) -> str | None:
+    """What must be trusted for `gym:file.py:name`, or for `gym:MODULE:ID`, which imports the module."""
+    if is_code(world):
+        return world.removeprefix("gym:")
+    return world.rpartition(":")[0] if world.startswith("gym:") and world.count(":") > 1 else None
+
+
 def short_name(name: str) -> str:
     """`folder/file.py:Name` without its folder, which differs from machine to machine."""
     file, _, attribute = name.rpartition(":")
@@ -46,10 +53,12 @@ class Extensions(dict[str, Any]):
 
     @classmethod
     def trusting(cls, sources: Iterable[Any]) -> "Extensions":
-        """`sources` are Python files, or classes and functions."""
+        """`sources` are Python files, classes and functions, or `gym:MODULE` for an environment's module."""
         extensions = cls()
         for source in sources:
-            if isinstance(source, str | Path):
+            if isinstance(source, str | Path) and str(source).startswith("gym:"):
+                extensions[str(source)] = True
+            elif isinstance(source, str | Path):
                 path = Path(str(source).rpartition(":")[0] if is_code(str(source)) else source)
                 members = vars(import_file(path)).items()
                 extensions.update({f"{path.name}:{name}": each for name, each in members if callable(each)})

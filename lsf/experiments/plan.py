@@ -12,7 +12,7 @@ import tomli_w
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, TaskSpec, Variant
-from lsf.experiments.extensions import Extensions, is_code, short_name
+from lsf.experiments.extensions import Extensions, code_of_world, is_code, short_name
 from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
 from lsf.experiments.inheritance import inherited, shipped_primitives
 from lsf.files import file_name, write_file
@@ -155,7 +155,8 @@ class Plan:
         names = [name for variant in self.variants for name in variant.settings.strategies or ()]
         for recipe in (task.recipe for task in self.experiment.tasks if task.recipe):
             names += [*recipe.strategies, recipe.reward_function or ""]
-        return filter(is_code, dict.fromkeys(names))
+        yield from filter(is_code, dict.fromkeys(names))
+        yield from filter(None, (code_of_world(task.world or "") for task in self.experiment.tasks))
 
     def _fall_back_on_shipped_primitives(self) -> None:
         """For the roles that neither the library nor the experiment's own recipes fill."""

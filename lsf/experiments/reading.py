@@ -18,7 +18,7 @@ from lsf.worlds.maze import Maze
 from lsf.worlds.maze_files import load_maze
 from lsf.worlds.routes import shortest_path
 
-MAZE_EPISODES = 100
+MAZE_EPISODES, GYM_EPISODES = 100, 1500
 
 
 class WrittenTask(Schema):
@@ -187,6 +187,9 @@ def _tasks(
         shortest_path(maze)
     elif written.maze is not None:
         maze = load_maze(written.maze, base, written.start, written.goal)
+    elif (world := str(written.world)).startswith("gym:"):
+        source = _code_path(world.removeprefix("gym:"), base)
+        return [task(written.name or source.rpartition(":")[2], GYM_EPISODES, world=f"gym:{source}")]
     else:
         return [task(written.name or str(written.world), MAZE_EPISODES, world=written.world)]
     return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]

@@ -167,6 +167,23 @@ class MotionSettings(Schema):
     """What `accelerating` multiplies a motion's durations by."""
 
 
+class GymSettings(Schema):
+    """Q(λ) in a Gymnasium environment. λ and the trace's cap are those of `q`."""
+
+    levels: Annotated[Count, Field(ge=2)] | None = None
+    """Basis units per dimension. Left out, as many as make about 4,096 in all, and at most 20."""
+    width: Annotated[Positive, Field(ge=0.05, le=2)] = 0.55
+    """σ of a unit, over the spacing."""
+    step_size: StepSize = StepSize(initial=0.2, decay=0.0015, floor=0.02)
+    """The share of its error that an update takes off a value."""
+    temperature: Decay = Decay(initial=0.1, decay=0.0008, floor=0.03)
+    """As a share of the mean size of a reward in random play."""
+    discount: Fraction | None = None
+    """γ. Left out, 1 where random play meets only costs, and otherwise 0.99."""
+    time_limit: Annotated[Count, Field(le=200_000)] | None = None
+    """The most steps in an episode. Left out, the environment's own limit, or else 1,000."""
+
+
 class Settings(Schema):
     strategies: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """Names, or `file.py:Class`. Left out, all that suit the task."""
@@ -178,6 +195,7 @@ class Settings(Schema):
     table: TableSettings = TableSettings()
     translation: TranslationSettings = TranslationSettings()
     motion: MotionSettings = MotionSettings()
+    gym: GymSettings = GymSettings()
     recipe: dict[str, Any] = Field(default_factory=dict)
     """Laid over every recipe."""
     custom: dict[str, Any] = Field(default_factory=dict)

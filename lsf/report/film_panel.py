@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lsf.arrays import Floats
 from lsf.worlds.frames import Camera, Frames
@@ -42,7 +42,8 @@ class Take(NamedTuple):
 
 class Panel:
     def __init__(self, take: Take, size: Size, camera: Camera | None) -> None:
-        self.take, self.frames = take, Frames(take.performance, size, camera)
+        self.take, self.size = take, size
+        self.frames = None if take.performance.picture else Frames(take.performance, size, camera)
         self.picture = functools.lru_cache(maxsize=1)(self._picture)
 
     def at(self, time: float, speed: Fraction | int) -> Image.Image:
@@ -54,13 +55,20 @@ class Panel:
         return image
 
     def _picture(self, count: int) -> Image.Image:
-        return self.frames.draw(self.take.performance.rows[:count])
+        performance = self.take.performance
+        if self.frames:
+            return self.frames.draw(performance.rows[:count])
+        assert performance.picture is not None
+        return ImageOps.pad(
+            Image.fromarray(performance.picture(count - 1)).convert("RGB"), self.size, color=INK
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.frames.close()
+        if self.frames:
+            self.frames.close()
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """One taped episode, with what is needed to draw it or to replay it in plain MuJoCo."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,8 @@ class Performance:
     """The rows' unit of length, per unit of the maze."""
     robot: Robot | None = None
     scene: Scene | None = None
+    picture: Callable[[int], np.ndarray] | None = None
+    """For a world that draws itself: how it looks at the row of that index."""
 
     def save_trajectory(self, path: Path) -> None:
         """The scene's meshes and textures go beside the file, under the names that its `xml` uses."""

@@ -27,6 +27,7 @@ class ValuePolicy(Behavior):
         fresh = "theta" not in self.arrays
         values = LinearValues.stored(self.arrays, task.basis, len(task.actions(context)))
         if fresh:
+            values.theta[:] = task.initial_value
             self.initialise(context, values)
         if not learning:
             return QLambda.stored({}, values, GREEDY)

@@ -17,6 +17,8 @@ class ChoiceTask(Task):
     basis: Basis
     discount: float
     """The γ that suits it, where the settings name none."""
+    initial_value = 0.0
+    """What action values start at."""
 
     @abc.abstractmethod
     def actions(self, context: Context) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""The worlds as Gymnasium and dm_control environments."""

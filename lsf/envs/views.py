@@ -1,0 +1,182 @@
+"""Gymnasium's view of the worlds that the tasks learn in. Rewards, resets and ends are the worlds' own."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from lsf.envs.targets import Targets
+from lsf.errors import InputError, unknown
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import Job
+from lsf.experiments.plan import Plan
+from lsf.experiments.reading import Overrides, resolve
+from lsf.fusion.context import Context
+from lsf.fusion.tasks.maze import MazeTask
+from lsf.fusion.tasks.motion import MotionTask
+from lsf.fusion.tasks.robot_maze import RobotMazeTask
+from lsf.fusion.tasks.tabular import PushTask
+from lsf.worlds import push
+from lsf.worlds.body import Body
+from lsf.worlds.frames import Frames
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.performance import Performance
+from lsf.worlds.point import ACTION_SECONDS, STEPS_PER_ACTION
+from lsf.worlds.world import Tape, World
+
+FRAME_SIZE = (640, 480)
+
+Described = str | Path | Mapping[str, Any]
+
+
+class WorldEnv(gymnasium.Env):
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    body: Body | None = None
+    """A MuJoCo robot's."""
+
+    def __init__(
+        self, world: World, tape: Tape, step_seconds: float, render_mode: str | None, **stage: Any
+    ) -> None:
+        """`stage` is what a Performance says of the surroundings."""
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown("render mode", str(render_mode), self.metadata["render_modes"])
+        self.world, self.tape, self.stage, self.step_seconds = world, tape, stage, step_seconds
+        self.render_mode, self.metadata = render_mode, self.metadata | {"render_fps": 1 / step_seconds}
+        self._frames: Frames | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.tape.rewind()
+        self.world.reset(self.np_random)
+        return self.observation(), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        reward, outcome = self.world.step(self.command(action))
+        truncated = outcome == Outcome.TIME_OUT
+        terminated = not truncated and outcome not in (Outcome.RUNNING, Outcome.RESTARTED)
+        info = {"outcome": outcome.label, "is_success": outcome == Outcome.GOAL}
+        return self.observation(), float(reward), terminated, truncated, info
+
+    def observation(self) -> Any:
+        return self.world.state.copy()
+
+    def command(self, action: Any) -> int:
+        """Checked here, since kernels do not check their indices."""
+        if not self.action_space.contains(action):
+            raise InputError(f"the action {action!r} is not in {self.action_space}")
+        return int(action)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        rows = self.tape.recorded()
+        if len(rows) == 0:
+            raise gymnasium.error.ResetNeeded("call reset before render")
+        if self._frames is None:
+            self._frames = Frames(Performance(rows, (), Outcome.RUNNING, **self.stage), FRAME_SIZE)
+        return np.array(self._frames.draw(rows))
+
+    def close(self) -> None:
+        if self._frames:
+            self._frames.close()
+        self._frames = None
+
+
+class MazeEnv(WorldEnv):
+    def __init__(
+        self,
+        robot: str | Path,
+        maze: Described = "easy1",
+        start: tuple[int, int] | None = None,
+        goal: tuple[int, int] | None = None,
+        library: Sequence[str | Path] = (),
+        settings: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        written = {"robot": str(robot), "maze": _written(maze), "start": start, "goal": goal}
+        context = _context(written, {**(settings or {}), "strategies": ["hierarchy", "scratch"]}, library)
+        task = context.task
+        assert isinstance(task, MazeTask)
+        world, stage = task.make_world(context), {"maze": task.maze, "scale": task.scale}
+        if isinstance(task, RobotMazeTask):
+            self.body, stage = world.body, stage | {"robot": task.machine, "scene": task.scene(context)}
+            seconds, margin = world.actions.longest_ticks() * world.body.tick, task.maze.corridor
+        else:
+            seconds, margin = ACTION_SECONDS, STEPS_PER_ACTION * world.reach
+        super().__init__(world, world.tape, seconds, render_mode, **stage)
+
+        self.action_names = task.actions(context)
+        self.action_space = spaces.Discrete(len(self.action_names))
+        corners, size = np.reshape(task.maze.bounds, (2, 2)), len(world.state)
+        low, high = np.append(corners[0] - margin, [-1, -1]), np.append(corners[1] + margin, [1, 1])
+        self.observation_space = spaces.Box(low[:size], high[:size], dtype=np.float64)
+
+
+class MotionEnv(WorldEnv):
+    """In the recipe's first trial in the open."""
+
+    body: Body
+    action_space: spaces.Box
+
+    def __init__(
+        self,
+        recipe: Described,
+        robot: str | Path = "humanoid",
+        settings: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        task = _context({"name": "motion", "robot": str(robot), "recipe": _written(recipe)}, settings).task
+        assert isinstance(task, MotionTask)
+        ground, machine = next(each for each in task.grounds if not each.walls), task.machine
+        self.body = body = task.body(ground).taping(ground.rules.last_tick)
+        world = task.world(Targets(body, np.zeros(0)), ground)
+        super().__init__(world, body.tape, body.tick, render_mode, robot=machine, scene=ground.scene)
+
+        self.action_space = spaces.Box(*np.array([machine.target_low, machine.target_high], np.float32))
+        self.observation_space = spaces.Box(-np.inf, np.inf, self.observation().shape, np.float64)
+
+    def observation(self) -> Any:
+        return np.concatenate([self.body.qpos, self.body.qvel, [self.body.seconds()]])
+
+    def command(self, action: Any) -> int:
+        space = self.action_space
+        if np.shape(action) != space.shape or not np.isfinite(action).all():
+            raise InputError(f"an action is {space.shape[0]} finite servo targets, not {action!r}")
+        self.body.ctrl[:] = np.clip(action, space.low, space.high)
+        return 0
+
+
+class PushEnv(WorldEnv):
+    def __init__(self, source: bool = False, render_mode: str | None = None) -> None:
+        """With `source`, the robot that pivots on the spot; otherwise the one that steers."""
+        context = _context({"world": "push-source" if source else "push"})
+        assert isinstance(context.task, PushTask)
+        world = context.task.make_world(context)
+        super().__init__(world, world.tape, 2 * push.MOVE_SECONDS, render_mode)
+        self.action_names = context.task.actions(context)
+        self.action_space = spaces.Discrete(len(self.action_names))
+        self.observation_space = spaces.Discrete(push.STATES)
+
+    def observation(self) -> Any:
+        return np.int64(self.world.state[0])
+
+
+def _written(described: Described) -> str | dict[str, Any]:
+    return dict(described) if isinstance(described, Mapping) else str(described)
+
+
+def _context(
+    task: dict[str, Any], settings: Mapping[str, Any] | None = None, library: Sequence[str | Path] = ()
+) -> Context:
+    """The task as an experiment of that one task would begin it, a legged robot's actions included."""
+    overrides = Overrides(library=[Path(each) for each in library], settings=settings or {})
+    experiment = resolve({"tasks": [task]}, "environment", Path(), overrides)
+    fusion = Plan.prepare(experiment, Extensions(), True).fusion(Job(0, 0), 0, [], np.random.default_rng(0))
+    fusion.candidates()
+    return fusion.context
