@@ -1,3 +1,4 @@
+import importlib.util
 import subprocess
 import sys
 import unittest
@@ -99,19 +100,20 @@ def test_the_mujoco_environments_keep_dm_envs_contract(name):
     assert result.wasSuccessful(), result.errors + result.failures
 
 
-@pytest.mark.parametrize("name", WITH_MUJOCO)
-def test_the_loop_of_dm_controls_viewer_drives_the_physics(name):
-    pytest.importorskip("dm_control")
+@pytest.mark.skipif(not importlib.util.find_spec("dm_control"), reason="dm-control is not installed")
+def test_the_loop_of_dm_controls_viewer_drives_the_physics_and_frames_still_come():
     # In another process, since dm_control picks a GL backend and takes over MuJoCo's callbacks.
     script = f"""
-import importlib, sys, types, dm_control, lsf
-viewer = sys.modules["dm_control.viewer"] = types.ModuleType("viewer")  # Its __init__ needs a window system.
-viewer.__path__ = [dm_control.__path__[0] + "/viewer"]
-env = lsf.dm_environment({name!r}, seed=0)
-loop = importlib.import_module("dm_control.viewer.runtime").Runtime(env)
-loop.tick(0.005, paused=False)
-assert abs(env.physics.time() - env.control_timestep()) < 1e-9, env.physics.time()
-assert (env.physics.data.qpos == env._env.body.qpos).all()
+import gymnasium, lsf, pytest
+from dm_control.viewer.runtime import Runtime
+for name in {WITH_MUJOCO}:
+    env = lsf.dm_environment(name, seed=0)
+    Runtime(env).tick(0.005, paused=False)
+    assert env.physics.time() == pytest.approx(env.control_timestep())
+    assert (env.physics.data.qpos == env._env.body.qpos).all()
+env = gymnasium.make(name, render_mode="rgb_array")
+env.reset()
+env.render()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -35,7 +35,8 @@ class Walk(gymnasium.Env):
     def render(self):
         return np.full((8, 8, 3), 40 * int(self.x), np.uint8)
 
-gymnasium.register("Walk-v0", Walk)
+if "Walk-v0" not in gymnasium.registry:
+    gymnasium.register("Walk-v0", Walk)
 """
 
 

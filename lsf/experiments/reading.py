@@ -18,7 +18,7 @@ from lsf.worlds.maze import Maze
 from lsf.worlds.maze_files import load_maze
 from lsf.worlds.routes import shortest_path
 
-MAZE_EPISODES, GYM_EPISODES = 100, 1500
+MAZE_EPISODES, GYM_EPISODES = 100, 3000
 
 
 class WrittenTask(Schema):

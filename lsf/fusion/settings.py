@@ -168,18 +168,20 @@ class MotionSettings(Schema):
 
 
 class GymSettings(Schema):
-    """Q(λ) in a Gymnasium environment. λ and the trace's cap are those of `q`."""
+    """Q(λ) in a Gymnasium environment. The trace's cap is that of `q`."""
 
     levels: Annotated[Count, Field(ge=2)] | None = None
     """Basis units per dimension. Left out, as many as make about 4,096 in all, and at most 20."""
     width: Annotated[Positive, Field(ge=0.05, le=2)] = 0.55
     """σ of a unit, over the spacing."""
-    step_size: StepSize = StepSize(initial=0.2, decay=0.0015, floor=0.02)
+    step_size: StepSize = StepSize(initial=0.25, decay=0.00077, floor=0.025)
     """The share of its error that an update takes off a value."""
-    temperature: Decay = Decay(initial=0.1, decay=0.0008, floor=0.03)
+    temperature: Decay = Decay(initial=0.1, decay=0.0004, floor=0.03)
     """As a share of the mean size of a reward in random play."""
     discount: Fraction | None = None
     """γ. Left out, 1 where random play meets only costs, and otherwise 0.99."""
+    trace_decay: Share = 0.8
+    """λ"""
     time_limit: Annotated[Count, Field(le=200_000)] | None = None
     """The most steps in an episode. Left out, the environment's own limit, or else 1,000."""
 

@@ -54,7 +54,7 @@ class GymTask(ChoiceTask):
         features = self.basis.dense(centres.mean(axis=0))
         step_size = Schedule(*own.step_size.values(1 / float(features @ features)))
         temperature = Schedule(*own.temperature.values(self.reward_scale))
-        return Rates(step_size, temperature, self.discount, settings.trace_decay, settings.trace_cap)
+        return Rates(step_size, temperature, self.discount, own.trace_decay, settings.trace_cap)
 
     def score(self, results: np.ndarray) -> Floats:
         return results["return"].copy()
