@@ -13,12 +13,14 @@ HARD, ANY_MAZE = {"maze": "hard"}, {"translation.any_maze": True}
 FACING_NORTH = np.array([0.0, 0.0, 0.0, 1.0])
 
 
-def guide(theta, evidence, bend=(0.0, 0.0)):
+def guide(theta, evidence, bend=(0.0, 0.0), arrives=0.0):
     """Over a source that knows only the unit at the origin, where it can go east or north."""
     model = {
         "d": np.eye(2),
         "B": np.tile(bend, (4, 2, 1)),
         "evidence": np.tile(evidence, (4, 1)),
+        "b": np.full((4, 2), arrives),
+        "goal": np.array([1.0, -1.0, 0.1]),
         "occupied": np.array([1, 0, 0, 0]),
     }
     return Guide.of(grid_basis([0, 0], [1, 1], [2, 2]), np.tile(theta, (4, 1)), model, wear=0.5)
@@ -52,8 +54,9 @@ def only_note(fusion):
         (lambda: guide([2.0, 1.0], [3.0, 3.0]), -90),
         (lambda: guide([2.0, 1.0], [0.1, 3.0]), 0),
         (lambda: guide([2.0, 1.0], [3.0, 3.0], bend=(0.0, 1.0)), -45),
+        (lambda: guide([2.0, 1.0], [3.0, 3.0], arrives=1.0), -135),
     ],
-    ids=["the best move", "not an untried one", "as a wall bent it"],
+    ids=["the best move", "not an untried one", "as a wall bent it", "to the goal if it got there"],
 )
 def test_advice_is_the_sources_move_relative_to_the_heading(advice, degrees):
     bearing, _ = advice().advise(FACING_NORTH)
@@ -81,7 +84,7 @@ def test_the_way_with_the_lower_entropy_acts(rng):
     fusion = pupil(teacher())
     follower, state = fusion.choose_behavior().learner(fusion.context, True), np.array([-0.8, 0.1])
     advised, own = 3, 7
-    follower.table.entries[:, advised] += 0.15
+    follower.table.entries[:, advised] += 0.075
     follower.own.values.theta[:] = 1e-9
     follower.own.values.theta[:, own] = 2e-9
     choices = [follower.choose(state, rng) for _ in range(30)]
@@ -98,7 +101,7 @@ def test_fusion_tries_a_good_teacher_first_and_keeps_it():
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
     assert taught.episodes["decisions"].sum() < alone.episodes["decisions"].sum() / 2
-    assert taught.arrays["translation_table"].shape == (32, 16)
+    assert taught.arrays["translation_table"].shape == (72, 16)
 
 
 def test_fusion_drops_a_misleading_teacher_and_solves_the_maze_without_it():

@@ -145,7 +145,7 @@ class TranslationSettings(Schema):
     """A teacher is dropped once its failed episodes outnumber its successful ones by this many."""
     wear: NonNegative = 0.3
     """Each action takes about this share of the trust in the advice for its place, until the episode ends."""
-    guided_temperature: Positive = 0.02
+    guided_temperature: Positive = 0.01
     """Of way 1 over the AT-table, at full trust. The lower it is, the more often way 1 acts."""
     own_temperature: Positive = 0.2
     """Of way 2 over the logarithms of the robot's own values."""

@@ -18,14 +18,14 @@ from lsf.learning.free_steps import own_step
 from lsf.learning.planner import Planner
 from lsf.learning.sparse import Sparse
 
-BEARINGS = 32
-_ANCHOR = 0.4
+BEARINGS = 72
+_ANCHOR = 0.25
 """A move advises the places around this share of its length. Any sooner and the follower cuts corners."""
-_AIM = 1.15
-"""The follower aims at this share of it."""
-_REACH = 0.6
+_ARRIVING = 0.3
+"""A move that reached the goal this often aims at the goal itself, and not at where it ran out."""
+_REACH = 0.8
 """σ of a move's advice, in the source's grid spacings."""
-_PROGRESS_WEIGHT = 0.3
+_PROGRESS_WEIGHT = 0.15
 """What a corridor's width of progress is worth, against the cosine of the angle that is left to turn."""
 _MEMORY = 30
 """An AT entry averages about this many of its action's latest steps."""
@@ -60,7 +60,8 @@ class Guide(NamedTuple):
         origins, moves = basis.centres[units], model["d"][best] + model["B"][units, best]
         anchors = scattered_basis(origins + _ANCHOR * moves, _REACH * basis.spacing)
         weights = model["evidence"][units, best]
-        return cls(anchors, origins + _AIM * moves, weights, wear, np.ones(len(units)), anchors.vector())
+        aims = np.where(model["b"][units, best, None] > _ARRIVING, model["goal"][:2], origins + moves)
+        return cls(anchors, aims, weights, wear, np.ones(len(units)), anchors.vector())
 
     @kernel
     def begin(self) -> None:
