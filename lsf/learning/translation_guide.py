@@ -74,8 +74,8 @@ class Guide(NamedTuple):
         x = y = trust = 0.0
         for i in range(self.features.size[0]):
             move, activation = self.features.at[i], self.features.value[i]
-            x += activation * self.weights[move] * (self.aims[move, 0] - state[0])
-            y += activation * self.weights[move] * (self.aims[move, 1] - state[1])
+            x += activation * self.weights[move] * self.trust[move] * (self.aims[move, 0] - state[0])
+            y += activation * self.weights[move] * self.trust[move] * (self.aims[move, 1] - state[1])
             trust += activation * self.trust[move]
             self.trust[move] *= math.exp(-self.wear * activation)
         heading = math.atan2(state[3], state[2]) if len(state) > 2 else 0.0
