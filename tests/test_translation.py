@@ -6,7 +6,7 @@ from helpers import fusion_of, learn, plan_of
 
 from lsf.experiments.measures import acting_strategies
 from lsf.learning.basis import grid_basis
-from lsf.learning.translation_guide import BearingTable, Guide
+from lsf.learning.translation_guide import BearingTable, Guide, best_moves
 from lsf.worlds.outcome import Outcome
 
 HARD, ANY_MAZE = {"maze": "hard"}, {"translation.any_maze": True}
@@ -23,7 +23,7 @@ def guide(theta, evidence, bend=(0.0, 0.0), arrives=0.0):
         "goal": np.array([1.0, -1.0, 0.1]),
         "occupied": np.array([1, 0, 0, 0]),
     }
-    return Guide.of(grid_basis([0, 0], [1, 1], [2, 2]), np.tile(theta, (4, 1)), model, wear=0.5)
+    return Guide.stored(best_moves(grid_basis([0, 0], [1, 1], [2, 2]), np.tile(theta, (4, 1)), model), 0.5)
 
 
 def teacher(task=HARD, episodes=40, **options):
@@ -86,12 +86,12 @@ def test_the_way_with_the_lower_entropy_acts(rng):
     advised, own = 3, 7
     follower.table.entries[:, advised] += 0.075
     follower.own.values.theta[:] = 1e-9
-    follower.own.values.theta[:, own] = 2e-9
+    follower.own.values.theta[:, own] = 5e-9
     choices = [follower.choose(state, rng) for _ in range(30)]
     assert (choices[0], choices[-1]) == (advised, own)  # Lingering wears the advice out.
 
     follower.guide.begin()
-    follower.own.values.theta[:, own] = 1e-6
+    follower.own.values.theta[:, own] = 1e-3
     assert follower.choose(state, rng) == own
 
 
@@ -137,3 +137,21 @@ def test_a_teacher_that_does_not_fit_is_passed_over_with_the_reason(maze, settin
 )
 def test_a_source_with_nothing_to_teach_is_passed_over_with_the_reason(task, method, why):
     assert why in only_note(pupil(teacher(task, episodes=1, methods=[method])))
+
+
+def test_the_omniwheel_teaches_the_humanoid_and_the_lesson_can_be_handed_on():
+    record = finished(pupil(teacher(HARD | {"robot": "omniwheel"}), robot="humanoid", episodes=3))
+    assert acting_strategies(record)["translation"].all()
+    assert (record.episodes["outcome"] == Outcome.GOAL).sum() >= 2
+    table, about = record.arrays["translation_table"], record.about
+    best = {
+        row: about["target_actions"][a]
+        for row, a in zip(about["source_actions"], table.argmax(1), strict=True)
+    }
+    assert [best["-90°"], best["+0°"], best["+90°"]] == ["turn-right", "crawl", "turn-left"]
+
+    plan = plan_of(HARD, robot="humanoid", episodes=2)
+    plan.library.append(record.handed_down("an earlier run"))
+    [later] = learn(plan)
+    assert acting_strategies(later)["translation"].all()
+    assert (later.episodes["outcome"] == Outcome.GOAL).any()

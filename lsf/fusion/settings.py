@@ -147,7 +147,7 @@ class TranslationSettings(Schema):
     """Each action takes about this share of the trust in the advice for its place, until the episode ends."""
     guided_temperature: Positive = 0.01
     """Of way 1 over the AT-table, at full trust. The lower it is, the more often way 1 acts."""
-    own_temperature: Positive = 0.2
+    own_temperature: Positive = 0.5
     """Of way 2 over the logarithms of the robot's own values."""
 
 

@@ -19,7 +19,9 @@ from lsf.learning.planner import Planner
 from lsf.learning.sparse import Sparse
 
 BEARINGS = 72
-_ANCHOR = 0.25
+_WELL_TRIED = 0.6
+"""Evidence: most of a step from this very unit, or several from nearby."""
+_ANCHOR = 0.3
 """A move advises the places around this share of its length. Any sooner and the follower cuts corners."""
 _ARRIVING = 0.3
 """A move that reached the goal this often aims at the goal itself, and not at where it ran out."""
@@ -32,8 +34,26 @@ _MEMORY = 30
 
 
 def well_tried(model: Store) -> np.ndarray:
-    """(units, actions): the moves that a source's evidence model has seen more than once."""
-    return (model["evidence"] > 1.0) & (model["occupied"][:, None] > 0)
+    """(units, actions): the moves whose outcome a source's evidence model knows."""
+    return (model["evidence"] > _WELL_TRIED) & (model["occupied"][:, None] > 0)
+
+
+def best_moves(basis: Basis, theta: Floats, model: Store) -> Store:
+    """A source's best move from each unit, by its Q-table and with its evidence model as the Env-table.
+
+    Only well-tried actions count, since the values of the rest are hopes. What they did counts rather than
+    what they commanded, since the source may rely on a wall or the wind to bend a move.
+    """
+    tried = well_tried(model)
+    units = np.flatnonzero(tried.any(axis=1))
+    best = np.where(tried, theta, -np.inf)[units].argmax(axis=1)
+    origins, moves = basis.centres[units], model["d"][best] + model["B"][units, best]
+    return {
+        "anchors": origins + _ANCHOR * moves,
+        "aims": np.where(model["b"][units, best, None] > _ARRIVING, model["goal"][:2], origins + moves),
+        "weights": model["evidence"][units, best],
+        "reach": _REACH * basis.spacing,
+    }
 
 
 @compiled
@@ -48,20 +68,10 @@ class Guide(NamedTuple):
     features: Sparse
 
     @classmethod
-    def of(cls, basis: Basis, theta: Floats, model: Store, wear: float) -> "Guide":
-        """From the source's Q-table, and its evidence model as the Env-table.
-
-        Only well-tried actions count, since the values of the rest are hopes. What they did counts rather
-        than what they commanded, since the source may rely on a wall or the wind to bend a move.
-        """
-        tried = well_tried(model)
-        units = np.flatnonzero(tried.any(axis=1))
-        best = np.where(tried, theta, -np.inf)[units].argmax(axis=1)
-        origins, moves = basis.centres[units], model["d"][best] + model["B"][units, best]
-        anchors = scattered_basis(origins + _ANCHOR * moves, _REACH * basis.spacing)
-        weights = model["evidence"][units, best]
-        aims = np.where(model["b"][units, best, None] > _ARRIVING, model["goal"][:2], origins + moves)
-        return cls(anchors, aims, weights, wear, np.ones(len(units)), anchors.vector())
+    def stored(cls, store: Store, wear: float) -> "Guide":
+        """`store` holds what `best_moves` made."""
+        anchors, weights = scattered_basis(store["anchors"], store["reach"]), store["weights"]
+        return cls(anchors, store["aims"], weights, wear, np.ones(len(weights)), anchors.vector())
 
     @kernel
     def begin(self) -> None:
@@ -74,9 +84,10 @@ class Guide(NamedTuple):
         x = y = trust = 0.0
         for i in range(self.features.size[0]):
             move, activation = self.features.at[i], self.features.value[i]
-            x += activation * self.weights[move] * self.trust[move] * (self.aims[move, 0] - state[0])
-            y += activation * self.weights[move] * self.trust[move] * (self.aims[move, 1] - state[1])
-            trust += activation * self.trust[move]
+            share = activation * self.trust[move]
+            x += share * self.weights[move] * (self.aims[move, 0] - state[0])
+            y += share * self.weights[move] * (self.aims[move, 1] - state[1])
+            trust += share
             self.trust[move] *= math.exp(-self.wear * activation)
         heading = math.atan2(state[3], state[2]) if len(state) > 2 else 0.0
         return math.atan2(y, x) - heading, trust
@@ -136,7 +147,9 @@ class Follower(NamedTuple):
     @kernel
     def choose(self, state: Floats, rng: np.random.Generator) -> int:
         """By the way with the lower entropy, which then acts at its best."""
-        own_choice, q = self.own.choose(state, rng), self.own.values.q
+        own, q = self.own, self.own.values.q
+        own.model.surround(state, own.values.features)
+        own.values.combine()
         for action in range(len(q)):  # The values span orders of magnitude, and only their ratios tell.
             self.preferences[action] = math.log(max(q[action], 1e-200))
         boltzmann(self.preferences, self.own_temperature, self.policy)
@@ -146,7 +159,7 @@ class Follower(NamedTuple):
         entries = self.table.entries[self.table.row(bearing)]
         boltzmann(entries, self.guided_temperature / trust, self.policy)
         if way_2 <= entropy(self.policy):
-            return own_choice
+            return own.choose(state, rng)
         boltzmann(entries, 0.0, self.policy)
         return draw(self.policy, rng)
 

@@ -12,7 +12,7 @@ from lsf.fusion.strategies.planning import PlannedPolicy
 from lsf.fusion.tasks.maze import MazeTask
 from lsf.learning.basis import grid_basis
 from lsf.learning.evidence_model import EvidenceModel
-from lsf.learning.translation_guide import BEARINGS, BearingTable, Follower, Guide, well_tried
+from lsf.learning.translation_guide import BEARINGS, BearingTable, Follower, Guide, best_moves, well_tried
 from lsf.worlds.outcome import Outcome
 
 _MODEL = "evidence"
@@ -32,10 +32,13 @@ class TaughtPolicy(PlannedPolicy):
     def learner(self, context: Context, learning: bool) -> Follower:  # type: ignore[override]
         task, settings = context.task, context.settings.translation
         assert isinstance(task, MazeTask)
-        source, actions = context.library[self.setup["source"]], len(task.actions(context))
-        theta, model = source.modules[str(source.champion)].arrays["theta"], source.modules[_MODEL].arrays
+        if not self.arrays:  # With its own copy of the advice, it can be handed on to any other run.
+            source = context.library[self.setup["source"]]
+            theta, model = source.modules[str(source.champion)].arrays["theta"], source.modules[_MODEL].arrays
+            self.arrays.update(best_moves(grid_basis(**source.about["grid"]), theta, model))
+        actions = len(task.actions(context))
         return Follower(
-            Guide.of(grid_basis(**source.about["grid"]), theta, model, settings.wear),
+            Guide.stored(self.arrays, settings.wear),
             BearingTable.stored(self.arrays, actions, task.maze.corridor),
             super().learner(context, learning),
             settings.guided_temperature,
