@@ -32,7 +32,7 @@ def teacher(task=HARD, episodes=40, **options):
 
 def pupil(source, maze="hard", robot="omniwheel", episodes=1, **options):
     """The fusion of a task that comes after `source`."""
-    plan = plan_of(HARD, {"maze": maze, "robot": robot}, episodes=episodes, **options)
+    plan = plan_of(HARD | {"name": "source"}, {"maze": maze, "robot": robot}, episodes=episodes, **options)
     return fusion_of(plan, [source])
 
 
@@ -87,7 +87,7 @@ def test_the_way_with_the_lower_entropy_acts(rng):
     follower.table.entries[:, advised] += 0.075
     follower.own.values.theta[:] = 1e-9
     follower.own.values.theta[:, own] = 5e-9
-    choices = [follower.choose(state, rng) for _ in range(30)]
+    choices = [follower.choose(state, rng) for _ in range(100)]
     assert (choices[0], choices[-1]) == (advised, own)  # Lingering wears the advice out.
 
     follower.guide.begin()
