@@ -98,11 +98,12 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
     names = tuple(overrides.methods or written.methods or written.method or ["lsf"])
     shared = merged({}, written.settings)
-    Settings.parse(merged({}, shared), f"{source}: settings")
-    Settings.parse(asked, "--set")
+    defaults = Settings().model_dump()
+    Settings.parse(merged(defaults, shared), f"{source}: settings")
+    Settings.parse(merged(defaults, asked), "--set")
     methods = {}
     for name in names:
-        own = _method_table(name, written.method, shared, ())
+        own = merged(defaults, _method_table(name, written.method, shared, ()))
         methods[name] = Settings.parse(merged(_anchored(own, base), asked), f"{source}: method.{name}")
 
     robot_settings = written.robot_settings

@@ -152,6 +152,23 @@ class EvidenceModel(NamedTuple):
         return (1.0 - unproven) * self.b[unit, action] + safe * arrives
 
     @kernel
+    def look_ahead(
+        self, state: Floats, features: Sparse, action: int, values: Floats, discount: float
+    ) -> float:
+        """What `action` is worth if Eq. 8 holds at this very state, given the units' `values`."""
+        states = self.free.states
+        states.predict_anywhere(state, action)
+        for i in range(features.size[0]):
+            states.add_local(features.at[i], action, features.value[i])
+        dx, dy = states.predicted[0] - state[0], states.predicted[1] - state[1]
+        arrives = self.landmarks.chance_of_goal(state[0], state[1], dx, dy, 0.5 * self.basis.spacing[0])
+        self._locate(states.predicted, 1.0, self.next_features)
+        future = 0.0
+        for i in range(self.next_features.size[0]):
+            future += self.next_features.value[i] * values[self.next_features.at[i]]
+        return arrives + (1.0 - arrives) * discount * future
+
+    @kernel
     def _locate(self, state: Floats, power: float, features: Sparse) -> None:
         self.basis.activate(state, features)
         nearest, found, total = features.value[0], features.size[0], 0.0

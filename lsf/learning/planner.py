@@ -70,7 +70,12 @@ class Planner(NamedTuple):
         self.values.combine()
         q, taken = self.values.q, self.taken
         first = self.values.features.at[0] * len(q)
+        discount = self.effort.discount
         for action in range(len(q)):
+            # Looking ahead from the very state aims better than the units can. It knows less of walls,
+            # though, so it may move a value by only half a step's worth.
+            ahead = self.model.look_ahead(state, self.values.features, action, self.passed_on, discount)
+            q[action] = min(max(ahead, q[action] * discount**0.5), q[action] / discount**0.5)
             taken.add(first + action, 0.0)
             q[action] *= _WEARINESS ** taken.terms.value[taken.place[first + action]]
         boltzmann(q, 0.0, self.policy)
