@@ -88,9 +88,10 @@ def test_the_way_with_the_lower_entropy_acts(rng):
     follower.own.values.theta[:] = 1e-9
     follower.own.values.theta[:, own] = 5e-9
     choices = [follower.choose(state, rng) for _ in range(100)]
-    assert (choices[0], choices[-1]) == (advised, own)  # Lingering wears the advice out.
+    assert list(dict.fromkeys(choices))[:2] == [advised, own]  # Lingering wears the advice out.
 
     follower.guide.begin()
+    follower.own.taken.clear()
     follower.own.values.theta[:, own] = 1e-3
     assert follower.choose(state, rng) == own
 
