@@ -75,7 +75,7 @@ def _dispatch_by_class(name: str, example: Callable[..., Any]) -> None:
         return getattr(self.instance_class, name).py_func
 
     implementation.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
-    overload(implementation, strict=False, jit_options=_OPTIONS)(implementation)
+    overload(implementation, strict=False, jit_options=_OPTIONS | {"forceinline": True})(implementation)
     template: Any = make_overload_method_template(
         numba.types.BaseNamedTuple, name, implementation, inline="never"
     )

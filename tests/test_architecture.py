@@ -13,13 +13,27 @@ from lsf.worlds.terms import Term
 
 PACKAGE = Path(lsf.__file__).parent
 DOCS = Path(__file__).parents[1] / "docs"
-LEVELS = {"learning": 0, "worlds": 0, "motion": 1, "fusion": 2, "experiments": 3, "report": 4, "envs": 4, "api": 5, "cli": 6}
+LEVELS = {
+    "learning": 0,
+    "worlds": 0,
+    "motion": 1,
+    "fusion": 2,
+    "experiments": 3,
+    "report": 4,
+    "envs": 4,
+    "api": 5,
+    "cli": 6,
+}
 
 
 @pytest.mark.parametrize("layer", ["learning", "worlds", "motion", "fusion", "experiments", "report", "envs"])
 def test_imports_point_one_way(layer):
-    nodes = [node for path in (PACKAGE / layer).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
-    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("lsf.")}
+    nodes = [
+        node for path in (PACKAGE / layer).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))
+    ]
+    modules = {
+        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("lsf.")
+    }
     imported = {module.split(".")[1] for module in modules} - {layer}
     assert imported and not {other for other in imported if LEVELS.get(other, -1) >= LEVELS[layer]}
 

@@ -52,6 +52,6 @@ def test_a_child_starts_with_its_parents_mean_and_largest_deviation():
 @pytest.mark.parametrize(("later", "trained"), [(-5.0, False), (5.0, True)])
 def test_steady_failure_is_not_training(later, trained):
     standing = Standing()
-    standing.observe([-5.0] * 10, 0.1)
+    standing.observe([-5.1, -4.9] * 5, 0.1)
     standing.observe([later] * 500, 0.1)
     assert standing.trained_enough(Selection()) == trained

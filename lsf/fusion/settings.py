@@ -109,7 +109,7 @@ class Planning(Schema):
     """p_min: less likely ways into a unit are not backed up."""
     discount: Discount | None = None
     """γ of planning through an evidence model. Left out, it follows from the maze's size."""
-    effort: Count = 40
+    effort: Count = 30
     """Units that such planning takes from its queue after each action."""
     tolerance: Positive = 0.01
     """The relative change of value that it lets pass."""

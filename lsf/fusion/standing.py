@@ -28,7 +28,7 @@ class Standing:
             mean += forgetting * (score - mean)
             square += forgetting * (score * score - square)
             variance = max(variance, square - mean * mean)
-            peak = max(score, peak + forgetting * (score - peak) / 4)
+            peak = score if score > peak else peak + forgetting * (score - peak) / 4
         self.mean, self.mean_square, self.peak, self.largest_deviation = (
             mean,
             square,

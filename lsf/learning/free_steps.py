@@ -115,7 +115,8 @@ class FreeSteps(NamedTuple):
             if support**2 * length > best:
                 best = support**2 * length
                 ahead, left, turn = sum_ahead / support, sum_left / support, sum_turn / support
-        if count > 0 and self.separation(self.steps[action], ahead, left, turn) < NOTABLE:
+        notable = max(NOTABLE, CLUSTER_WIDTH * self.length(ahead, left, turn))
+        if count > 0 and self.separation(self.steps[action], ahead, left, turn) < notable:
             return settled
         self._express(action, ahead, left, turn)
         return True

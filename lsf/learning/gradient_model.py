@@ -37,6 +37,10 @@ class GradientModel(NamedTuple):
     episodes: Ints
     transitions: Transitions
     stale: NDArray[np.bool_]
+    """(actions, units): the columns of P_a to predict again."""
+    stale_action: NDArray[np.bool_]
+    is_local: bool
+    """Whether a step changes only the columns of the units that it began in. In MixFS, A and d move all."""
     features: Sparse
     next_features: Sparse
     column: Accumulator
@@ -60,7 +64,9 @@ class GradientModel(NamedTuple):
             goal_reward,
             store.setdefault("episodes", np.zeros(1, np.int64)),
             Transitions.stored({}, units, actions, COLUMN_CAPACITY),
+            np.ones((actions, units), bool),
             np.ones(actions, bool),
+            isinstance(dynamics, FeatureMap),
             basis.vector(),
             basis.vector(),
             Accumulator.empty(units),
@@ -78,24 +84,26 @@ class GradientModel(NamedTuple):
         if ended:  # Nothing follows a true end, so planning does not bootstrap through the goal.
             self.next_features.size[0] = 0
         self.dynamics.update(state, features, action, next_state, self.next_features, step)
-        self.stale[action] = True
+        self.stale_action[action] = True
 
         error = reward
         for i in range(features.size[0]):
             error -= self.b[features.at[i], action] * features.value[i]
         for i in range(features.size[0]):
+            self.stale[action, features.at[i]] = True
             self.b[features.at[i], action] += step * error * features.value[i]
 
     @kernel
     def refresh(self) -> None:
         """Brings P_a up to date for the actions that have run since it was last read."""
         for action in range(len(self.stale)):
-            if self.stale[action]:
-                self.stale[action] = False
-                for unit in range(len(self.b)):
+            for unit in range(len(self.b) if self.stale_action[action] else 0):
+                if self.stale[action, unit] or not self.is_local:
+                    self.stale[action, unit] = False
                     self.dynamics.predict_column(unit, action, self.column)
                     self._end_at_goal(self.b[unit, action] / self.goal_reward)
                     self.transitions.write(unit, action, self.column)
+            self.stale_action[action] = False
 
     @kernel
     def _end_at_goal(self, chance: float) -> None:

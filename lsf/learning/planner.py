@@ -17,7 +17,8 @@ from lsf.learning.queue import Queue
 from lsf.learning.sparse import Accumulator
 from lsf.learning.transitions import END, Transitions
 
-_PASSES_BEFORE_EPISODE = 20
+_EFFORTS_BEFORE_EPISODE = 50
+"""Enough to converge in a usual maze, yet bounded, so that a decision's cost does not grow with the bases."""
 _WEARINESS = 0.5
 """An action counts for this much each time that an episode repeats it in one place, so no loop lasts."""
 
@@ -61,7 +62,7 @@ class Planner(NamedTuple):
     @kernel
     def begin(self) -> None:
         self.taken.clear()
-        self.plan(_PASSES_BEFORE_EPISODE * len(self.passed_on))
+        self.plan(_EFFORTS_BEFORE_EPISODE * self.effort.after_action)
 
     @kernel
     def choose(self, state: Floats, rng: np.random.Generator) -> int:

@@ -97,7 +97,7 @@ class Accumulator(NamedTuple):
             self.remove(smallest)
 
 
-NEGLIGIBLE_ENTRY = 1e-6
+NEGLIGIBLE_ENTRY = 1e-4
 
 
 @compiled

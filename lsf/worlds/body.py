@@ -33,6 +33,14 @@ class Stride(NamedTuple):
     angle: float = 0.0
 
 
+class _Anchor(bytearray):
+    """Keeps alive what a body knows only by address. A kernel can take no object, but an array on this."""
+
+    def __init__(self, *objects: object) -> None:
+        super().__init__(1)
+        self.objects = objects
+
+
 _OPEN_ENDED = Stride()
 _TICKS, _ACTION = range(2)
 
@@ -42,10 +50,11 @@ HEADING, YAW, TILT, QPOS = range(4, 8)
 
 @compiled
 class Body(NamedTuple):
-    """The arrays are MuJoCo's own, and keep its model and data alive."""
+    """The state arrays are MuJoCo's own."""
 
     model: int
     data: int
+    anchor: NDArray[np.uint8]
     qpos: Floats
     qvel: Floats
     ctrl: Floats
@@ -80,6 +89,7 @@ class Body(NamedTuple):
         return cls(
             model=model._address,
             data=data._address,
+            anchor=np.frombuffer(_Anchor(model, data), np.uint8),
             qpos=data.qpos,
             qvel=data.qvel,
             ctrl=data.ctrl,
