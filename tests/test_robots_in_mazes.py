@@ -12,7 +12,11 @@ from lsf.worlds.point import directions
 
 OPEN = {"bounds": [-20, -20, 20, 20], "start": [0, 0], "goal": [19, 19], "corridor": 1}
 CORNERS = np.array([(-1.0, -1.0), (3.0, 0.0), (-1.0, 1.0)])
-WEDGE = OPEN | {"walls": np.hstack([CORNERS, np.roll(CORNERS, -1, axis=0)]).tolist()}
+WEDGE = OPEN | {
+    "goal": [2.5, 0],
+    "goal_radius": 0.01,
+    "walls": np.hstack([CORNERS, np.roll(CORNERS, -1, axis=0)]).tolist(),
+}
 
 
 def world_of(robot, maze, time_limit=None):

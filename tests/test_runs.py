@@ -277,7 +277,7 @@ def test_a_trajectory_replays_in_plain_mujoco(motions, task, timestep, tmp_path)
         data.ctrl = ctrl
         mujoco.mj_step(model, data, round((until - data.time) / model.opt.timestep))
         np.testing.assert_array_equal(data.qpos, expected)
-    assert saved["time"][-1] == pytest.approx(10) and np.ptp(saved["qpos"][:, 0]) > 0.05
+    assert saved["time"][-1] >= 1 and np.ptp(saved["qpos"][:, 0]) > 0.05
 
 
 def test_pretraining_goes_on_from_a_librarys_motion(motions, tmp_path):

@@ -97,12 +97,13 @@ def test_the_way_with_the_lower_entropy_acts(rng):
 
 
 def test_fusion_tries_a_good_teacher_first_and_keeps_it():
-    taught = finished(pupil(teacher(), episodes=12))
-    alone = finished(pupil(teacher(), episodes=12, methods=["lsf-alone"]))
+    source = teacher(HARD | {"robot": "omniwheel"})
+    taught = finished(pupil(source, robot="humanoid", episodes=12))
+    alone = finished(pupil(source, robot="humanoid", episodes=12, methods=["lsf-alone"]))
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
     assert taught.episodes["decisions"].sum() < alone.episodes["decisions"].sum() / 2
-    assert taught.arrays["translation_table"].shape == (72, 16)
+    assert taught.arrays["translation_table"].shape == (72, 3)
 
 
 def test_fusion_drops_a_misleading_teacher_and_solves_the_maze_without_it():

@@ -51,7 +51,8 @@ class DynaPolicy(ValuePolicy):
 class PlannedPolicy(ValuePolicy):
     """Ours: greedy on the solution of an evidence model."""
 
-    promise = 1.5
+    promise = 3.0
+    """Its first episodes in a large maze all fail, and `scratch` would do no better."""
 
     def learner(self, context: Context, learning: bool) -> Planner:
         """It learns only what the model does, so with the model left out of an episode it is frozen."""
