@@ -1,6 +1,6 @@
 """A robot of your own: it learns its primitives from its MJCF alone, and then crosses a grid maze.
 
-Usage: python examples/own_robot.py my_robot.xml [EPISODES]
+Usage: python examples/own_robot.py examples/dog.xml [EPISODES]
 """
 
 import sys

@@ -21,6 +21,7 @@ Class = TypeVar("Class", bound=type)
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
+_ENTRY_OPTIONS: Any = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
 _compile_lock = FileLock(cache_folder() / "lock")
 _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
@@ -31,7 +32,7 @@ def kernel(function: Function) -> Function:
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
     try:
-        dispatcher: Any = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(**_OPTIONS, **_ENTRY_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
     compile_unlocked = dispatcher.compile

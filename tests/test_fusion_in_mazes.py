@@ -4,6 +4,7 @@ from helpers import fusion_of, learn, plan_of
 
 import lsf
 from lsf.experiments.folder import Job
+from lsf.motion.episodes import run_episodes
 from lsf.worlds.grids import maze_from_grid, random_grid
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import directions
@@ -95,3 +96,31 @@ def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
 def test_strategies_that_cannot_start_are_refused_before_any_work():
     with pytest.raises(lsf.InputError, match="none of the strategies gait, planning can start on 'hard'"):
         plan_of(HARD, settings={"strategies": ["gait", "planning"]})
+
+
+def test_the_loop_learns_the_same_compiled_and_as_python():
+    class Plain:
+        def __init__(self, learner):
+            self.begin, self.choose, self.learn = learner.begin, learner.choose, learner.learn
+
+    outcomes = []
+    for wrap in (lambda learner: learner, Plain):
+        fusion = fusion_of(plan_of(HARD, methods=["q-lambda"]))
+        behavior, context = fusion.choose_behavior(), fusion.context
+        results = run_episodes(
+            context.task.world(context), wrap(behavior.learner(context, True)), 20, fusion.rng
+        )
+        outcomes.append((results.tolist(), behavior.arrays["theta"].tolist()))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_the_papers_reward_model_starts_with_the_goal_and_the_forbidden_places_embedded():
+    maze = {"bounds": [0, 0, 9, 7], "start": [1, 1], "goal": [7, 5], "corridor": 1.0}
+    plan = plan_of(
+        {"maze": maze | {"forbidden": [{"box": [3, 2, 5, 4], "reward": -2}]}}, methods=["lsf-simple"]
+    )
+    fusion = fusion_of(plan)
+    fusion.candidates()
+    model = fusion.record.modules["simple"].model(fusion.context)
+    rewards = [model.basis.dense(place) @ model.b[:, 5] for place in ([7, 5], [4, 3], [1, 6])]
+    assert rewards == pytest.approx([1, -2, 0], abs=0.2)

@@ -148,3 +148,13 @@ def test_both_ways_mirrors_the_turn_and_names_two_maze_actions():
     left, right = (task.recipe for task in plan_of({"recipe": "paper-turn"}).experiment.tasks)
     assert (left.name, left.maze_role, right.maze_role) == ("paper-turn-left", "turn-left", "turn-right")
     assert right.reward == left.reward | {"turn": -2.5}
+
+
+def test_a_contact_flag_rises_after_8_ms_and_falls_38_ms_after_the_contact_ends():
+    gauge, flags = fusion_of(plan_of({"recipe": QUICK})).context.task.bodies()[0].gauge, []
+    for step in range(1500):
+        gauge.begin_action()
+        gauge.feel(np.array([step < 1000, 0.0]), 0.0002)
+        flags.append(gauge.terms[Term.root_contact])
+    raised = 0.0002 * np.flatnonzero(flags)
+    assert (raised[0], raised[-1] - 0.2) == pytest.approx((0.008, 0.038), abs=0.001)

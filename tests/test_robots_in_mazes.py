@@ -71,7 +71,7 @@ def test_a_users_recipe_becomes_a_fourth_action_and_paper_primitives_replace_the
 
 def test_a_robot_with_no_motions_is_told_how_to_get_some():
     quadruped = next(ROBOTS.rglob("quadruped.xml"))
-    with pytest.raises(lsf.InputError, match="lsf pretrain --robot quadruped.xml"):
+    with pytest.raises(lsf.InputError, match="lsf pretrain --robot quadruped"):
         plan_of({"maze": "easy1"}, robot=str(quadruped))
 
 

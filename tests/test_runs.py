@@ -195,8 +195,10 @@ def test_a_run_folder_never_imports_the_code_that_it_names(tmp_path):
     (tmp_path / "imported").unlink()
     code = (
         "import sys; from lsf.cli import main; run = sys.argv[1]\n"
-        "for words in (['evaluate', run], ['resume', run], ['run', run + '/config.toml']): assert main(words) == 2\n"
-        "import os; assert not os.path.exists('imported'); sys.exit(main(['evaluate', run, '--trust', 'mine.py']))"
+        "for words in (['evaluate', run], ['resume', run], ['run', run + '/config.toml']):\n"
+        "    assert main(words) == 2\n"
+        "import os; assert not os.path.exists('imported')\n"
+        "sys.exit(main(['evaluate', run, '--trust', 'mine.py']))"
     )
     result = subprocess.run(
         [sys.executable, "-c", code, run.path], cwd=tmp_path, capture_output=True, text=True
@@ -299,3 +301,13 @@ def test_a_format_1_run_folder_still_opens_whole():
             run.results[Job(run.variant_index(method), 0)][-1].figures["return"], abs=0.05
         )
     assert lsf.evaluate(run, task="shuffle")["shuffle"]["forward_speed"] > 0.05
+
+
+def test_a_maze_goes_on_from_a_library_only_if_it_was_learned_the_same_way(tmp_path):
+    pack = lsf.pack(lsf.maze("hard", episodes=40, out=tmp_path / "first"), out=tmp_path / "hard.npz")
+    run = lsf.maze(
+        "hard", library=[pack], methods=["lsf", "lsf-mixfs"], episodes=5, out=tmp_path / "next", jobs=1
+    )
+    same, other = (run.results[job][0] for job in run.jobs)
+    assert same.notes == ["goes on from 'planner' of first"] and same.episodes["return"].min() > 0.9
+    assert other.notes[0].startswith("did not go on from 'hard' of first")

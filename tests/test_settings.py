@@ -109,5 +109,17 @@ def test_the_list_describes_every_bundled_name():
 
 
 def test_help_and_list_import_neither_numba_nor_mujoco():
-    code = "import sys, lsf.cli; lsf.cli.main(['list']); sys.exit('numba' in sys.modules or 'mujoco' in sys.modules)"
+    code = "import sys, lsf.cli; lsf.cli.main(['list']); assert not {'numba', 'mujoco'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_an_override_of_a_two_way_recipe_is_mirrored_with_it():
+    plan = plan_of({"recipe": "paper-turn"}, settings={"recipe.reward.turn": 1.0})
+    assert [plan.task(0, index).recipe.reward["turn"] for index in range(2)] == [1.0, -1.0]
+
+
+def test_a_recipe_overrides_the_robot_and_the_command_line_overrides_the_recipe():
+    recipe = {"name": "soft", "reward": {"advance": 1}, "robot": {"kp": 1.0, "time_scale": 2.0}}
+    plan = plan_of({"recipe": recipe}, settings={"robot.time_scale": 1.5})
+    assert plan.robots["humanoid"].time_scale == 1.5
+    assert plan.task(0, 0).grounds[0].scene.model.actuator_gainprm[0, 0] == 1.0

@@ -47,7 +47,8 @@ def describe(line: Line, stick: float | None) -> str:
     met = value >= line.limit if line.at_least else value <= line.limit
     limit = f"{'≥' if line.at_least else '≤'} {line.limit:g}"
     peer = f"{line.peer:>8g}{line.peer / value:>6.0f}×" if line.peer else ""
-    return f"{line.work:<52}{value:>9.3g} {unit:<3}{limit:>8}{value / line.limit:>7.2f} {'ok' if met else 'MISS':<5}{peer}"
+    verdict = f"{value / line.limit:>7.2f} {'ok' if met else 'MISS':<5}"
+    return f"{line.work:<52}{value:>9.3g} {unit:<3}{limit:>8}{verdict}{peer}".rstrip()
 
 
 def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:

@@ -31,7 +31,7 @@ def worker_lines() -> Iterator[Line]:
         fusion.learn_until(fusion.budget)
         times.append(time.perf_counter() - start)
         returns.append(fusion.rows["return"])
-    if not np.array_equal(*returns):
+    if not np.array_equal(returns[0], returns[1]):
         raise LsfError("two threads learned something other than one did")
     yield Line("Two threads over one, in a gait search", times[0] / times[1], "×", 1.8, at_least=True)
 

@@ -59,7 +59,7 @@ class Overrides:
     methods: Sequence[str] = ()
     library: Sequence[str | Path] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """By dotted key. Keys under `robot.` go to the robot."""
+    """By dotted key. Keys under `robot.` and `recipe.` go to the robot and to every recipe."""
 
 
 def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
@@ -90,9 +90,15 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     check_format(table.get("format", FORMAT), source)
     written = WrittenExperiment.parse(table, source)
     asked = merged({}, dict(overrides.settings))
-    robot_changes = asked.pop("robot", {})
-    tasks = [task for each in written.tasks for task in _tasks(each, written.robot, base, overrides, asked)]
-    if "recipe" in asked and not any(task.recipe for task in tasks):
+    robot_changes, recipe_changes = asked.pop("robot", {}), asked.pop("recipe", {})
+    if not isinstance(robot_changes, dict) or not isinstance(recipe_changes, dict):
+        raise InputError("--set takes one key of the robot or recipe at a time, such as recipe.duration=2")
+    tasks = [
+        task
+        for each in written.tasks
+        for task in _tasks(each, written.robot, base, overrides, recipe_changes)
+    ]
+    if recipe_changes and not any(task.recipe for task in tasks):
         raise InputError("--set names a key of a recipe, but there is no recipe to learn here")
     if robot_changes and all(task.robot == "point" or task.world for task in tasks):
         raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
@@ -106,12 +112,13 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         own = merged(defaults, _method_table(name, written.method, shared, ()))
         methods[name] = Settings.parse(merged(_anchored(own, base), asked), f"{source}: method.{name}")
 
-    robot_settings = written.robot_settings
+    robot_settings: dict[str, Any] = {}
     for recipe in (task.recipe for task in tasks if task.recipe):
         own = recipe.robot.model_dump(exclude_none=True)
         if merged(own, robot_settings) != merged(robot_settings, own):
             raise InputError(f"the recipe {recipe.name!r} sets the robot differently from one before it")
         robot_settings = merged(robot_settings, own)
+    robot_settings = merged(merged(robot_settings, written.robot_settings), robot_changes)
     experiment = {
         "name": written.name or Path(source).stem,
         "description": written.description,
@@ -120,9 +127,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         "methods": names,
         "library": [*(str(base / each) for each in written.library), *map(str, overrides.library)],
         "tasks": _numbered(tasks),
-        "robot_settings": merged(robot_settings, robot_changes)
-        if isinstance(robot_changes, dict)
-        else robot_changes,
+        "robot_settings": robot_settings,
         "sweep": _flattened(written.sweep),
         "method": methods,
     }
@@ -159,7 +164,7 @@ def _code_path(name: Any, base: Path) -> Any:
 
 
 def _tasks(
-    written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, asked: dict[str, Any]
+    written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, recipe_changes: dict[str, Any]
 ) -> list[TaskSpec]:
     robot = written.robot or robot or ("humanoid" if written.recipe is not None else "point")
     if written.world is None and robot != "point" and robot not in bundled("robot"):
@@ -177,8 +182,7 @@ def _tasks(
             table, path = recipe_table(written.recipe, base)
         else:
             table, path = {"name": written.name} | written.recipe, base / "recipe"
-        if isinstance(asked.get("recipe"), dict):
-            table = merged(table, asked["recipe"])
+        table = merged(table, recipe_changes)
         if "reward_function" in table:
             table["reward_function"] = _code_path(table["reward_function"], path.parent)
         ways = Recipe.parse(table, path).ways()

@@ -10,6 +10,7 @@ from lsf.fusion.context import Behavior
 from lsf.fusion.settings import Selection
 from lsf.learning.boltzmann import boltzmann, draw
 
+_MOST_SAMPLES = 10_000
 _LEAST_PATIENCE = 20
 _CHILDS_SHARE = 0.5
 """Of its kind's promise. A derived behaviour starts where its parent stood, and needs less."""
@@ -19,7 +20,7 @@ def spread_of(scores: Floats) -> float:
     """The scale of R in this task, unmoved by disasters."""
     if len(scores) == 0:
         return 1.0
-    ordered = np.sort(scores)
+    ordered = np.sort(scores[:: len(scores) // _MOST_SAMPLES + 1])
     median, high = ordered[len(ordered) // 2], ordered[-1 - len(ordered) // 10]
     return float(max(high - median, abs(median))) or 1.0
 

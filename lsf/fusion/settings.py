@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, field_validator
 
+from lsf.errors import InputError
 from lsf.schema import Count, NonNegative, Positive, Schema, Share, Whole
 
 Fraction = Annotated[Positive, Field(le=1)]
@@ -202,3 +203,10 @@ class Settings(Schema):
     """Laid over every recipe."""
     custom: dict[str, Any] = Field(default_factory=dict)
     """Free for a strategy of your own to read."""
+
+    @field_validator("recipe")
+    @classmethod
+    def _leaves_the_tasks_as_they_are(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        for key in changes.keys() & {"name", "episodes", "both_ways", "robot", "reward_function"}:
+            raise InputError(f"{key} must be the same for every method; set it in the recipe itself")
+        return changes

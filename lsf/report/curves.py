@@ -116,7 +116,7 @@ def _groups(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[tu
 def _mark_tasks(axes: Axes, topics: Sequence[Topic], named: bool) -> list[int]:
     """Lays the tasks along x, each counting its episodes from 0, and returns where each begins."""
     *offsets, end = itertools.accumulate(map(_budget, topics), initial=0)
-    ticks = {}
+    ticks: dict[float, str] = {}
     for topic, offset in zip(topics, offsets, strict=True):
         budget = _budget(topic)
         locator = MaxNLocator(max(1, round(10 * budget / end)), integer=True, steps=(1, 2, 5, 10))

@@ -46,7 +46,7 @@ def _draw_table(axes: Axes, values: np.ndarray, sources: list[str], targets: lis
     image = axes.imshow(values, "Blues", aspect="auto", interpolation="none")
     if max(values.shape) <= _MOST_NUMBERED_COLUMNS:
         for (row, column), value in np.ndenumerate(values):
-            colour = "white" if image.norm(value) > 0.6 else INK
+            colour = "white" if value > 0.4 * values.min() + 0.6 * values.max() else INK
             axes.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, size=7)
     for row, column in enumerate(values.argmax(axis=1)):
         axes.add_patch(

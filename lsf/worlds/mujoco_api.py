@@ -6,6 +6,7 @@ They are linked by name, which numba can cache; a ctypes function it cannot.
 import ctypes
 import logging
 from pathlib import Path
+from typing import Any
 
 import llvmlite.binding
 import mujoco
@@ -18,9 +19,9 @@ _library = next(
 )
 llvmlite.binding.load_library_permanently(str(_library))
 
-mj_step = ExternalFunction("mj_step", void(intp, intp))
-mj_resetData = ExternalFunction("mj_resetData", void(intp, intp))
-mj_kinematics = ExternalFunction("mj_kinematics", void(intp, intp))
+mj_step: Any = ExternalFunction("mj_step", void(intp, intp))
+mj_resetData: Any = ExternalFunction("mj_resetData", void(intp, intp))
+mj_kinematics: Any = ExternalFunction("mj_kinematics", void(intp, intp))
 
 _timer = ctypes.c_void_p.in_dll(ctypes.CDLL(str(_library)), "mjcb_time")
 

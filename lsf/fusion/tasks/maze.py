@@ -131,6 +131,8 @@ class MazeTask(ChoiceTask):
             "decisions": results["decisions"].mean(),
             "path_ratio": ratio,
         }
+        if diverged := (results["outcome"] == Outcome.DIVERGED).sum():
+            figures["diverged"] = diverged
         return {name: float(value) for name, value in figures.items() if math.isfinite(value)}
 
     def perform(
