@@ -146,18 +146,18 @@ def render(
     trust: Sequence[Any] = (),
 ) -> Path | None:
     """Writes a film and its snapshots, and returns the film; or, if `live`, plays in MuJoCo's viewer."""
-    from lsf.report import film, film_live
-    from lsf.report.film_options import FilmOptions
+    from lsf.report.films import film, viewer
+    from lsf.report.films.options import FilmOptions
 
     which = {"task": task, "method": method, "run": run, "episode": episode}
     options = FilmOptions.parse(
         which | {"camera": camera, "every": every, "size": size, "out": out}, "render"
     )
     if live:
-        film_live.check_live(options)
+        viewer.check_live(options)
     takes = film.shoot(Run(folder), Extensions.trusting(trust), options)
     if live:
-        film_live.play(takes, options)
+        viewer.play(takes, options)
         return None
     return film.write_film(takes, Path(folder), options)
 

@@ -10,17 +10,17 @@ from PIL import Image
 
 import lsf
 from lsf.cli import main
-from lsf.report import film
-from lsf.report.film_panel import Take
-from lsf.worlds import frames, gl
+from lsf.report.films import film
+from lsf.report.films.panel import Take
 from lsf.worlds.body import QPOS
-from lsf.worlds.frames import Frames
-from lsf.worlds.frames_view import TRAIL
-from lsf.worlds.maze import Maze
+from lsf.worlds.drawing import frames, gl
+from lsf.worlds.drawing.frames import Frames
+from lsf.worlds.drawing.view import TRAIL
+from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 from lsf.worlds.placing import placed
-from lsf.worlds.robot import load_robot
+from lsf.worlds.robots.robot import load_robot
 from lsf.worlds.scene import build_scene
 
 ROOM = Maze(name="room", bounds=(0, 0, 4, 4), start=(1.0, 1.0), goal=(3.0, 3.0), corridor=1.0)
@@ -94,7 +94,7 @@ def test_only_the_file_named_by_out_is_overwritten(run, tmp_path):
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing_behind(run, monkeypatch, options, words):
-    monkeypatch.setattr("lsf.report.film_live.has_display", lambda: False)
+    monkeypatch.setattr("lsf.report.films.viewer.has_display", lambda: False)
     before = set(run.path.iterdir())
     with pytest.raises(lsf.InputError, match=words):
         lsf.render(run, **options)
@@ -156,7 +156,8 @@ def test_the_humanoid_appears_where_it_is(monkeypatch, with_gl, camera, where):
 )
 def test_a_broken_backend_spares_the_physics_and_names_the_package(environment):
     script = (
-        "import os; from lsf.worlds import gl, robot; robot.load_robot('omniwheel');"
+        "import os; from lsf.worlds.drawing import gl; from lsf.worlds.robots import robot;"
+        "robot.load_robot('omniwheel');"
         "print(gl.context_class(), os.environ['MUJOCO_GL'])"
     )
     done = subprocess.run(

@@ -5,7 +5,7 @@ from helpers import fusion_of, learn, plan_of
 import lsf
 from lsf.experiments.folder import Job
 from lsf.motion.episodes import run_episodes
-from lsf.worlds.grids import maze_from_grid, random_grid
+from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import directions
 

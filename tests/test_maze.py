@@ -9,9 +9,9 @@ import tomli_w
 
 from lsf.bundled import bundled
 from lsf.errors import InputError
-from lsf.worlds.grids import maze_from_grid, random_grid
-from lsf.worlds.maze import Maze
-from lsf.worlds.maze_files import load_maze
+from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.grids import maze_from_grid, random_grid
+from lsf.worlds.mazes.maze import Maze
 
 FIELD = {"name": "field", "bounds": [0, 0, 10, 4], "start": [1, 1], "goal": [9, 1]}
 
@@ -119,6 +119,6 @@ def test_a_random_grid_is_a_tree_with_one_start_and_one_goal(rows, columns):
 
 
 def test_loading_a_maze_imports_no_heavy_library():
-    script = "import sys, lsf.worlds.maze_files as m; m.load_maze('hard'); print(*sys.modules)"
+    script = "import sys, lsf.worlds.mazes.files as m; m.load_maze('hard'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"numba", "mujoco", "scipy"} & set(modules.stdout.split())

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsf.errors import InputError
-from lsf.worlds.maze_files import load_maze
+from lsf.worlds.mazes.files import load_maze
 
 GRID = [[1, 1, 1, 1, 1], [1, "r", 0, 0, 1], [1, 0, 1, "g", 1], [1, 1, 1, 1, 1]]
 ROWS = ["*****", "*P  *", "* *G*", "*****"]

@@ -17,7 +17,7 @@ from lsf.learning.q_lambda import QLambda, Rates
 from lsf.learning.queue import Queue
 from lsf.learning.sparse import Accumulator
 from lsf.motion.episodes import run_episodes
-from lsf.worlds.maze_files import load_maze
+from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.point import PointWorld
 
 

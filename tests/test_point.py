@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsf.motion.episodes import Constant, run_episodes
-from lsf.worlds.grids import maze_from_grid, random_grid
-from lsf.worlds.maze import Maze
-from lsf.worlds.maze_files import load_maze
+from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.grids import maze_from_grid, random_grid
+from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import PointWorld
 

@@ -8,8 +8,8 @@ import pytest
 
 from lsf.bundled import locate
 from lsf.errors import InputError
-from lsf.worlds.robot import load_robot
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots.robot import load_robot
+from lsf.worlds.robots.settings import RobotSettings
 from lsf.worlds.scene import build_scene
 
 ROBOTS = Path(__file__).parent / "robots"

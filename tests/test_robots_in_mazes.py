@@ -78,3 +78,9 @@ def test_a_robot_with_no_motions_is_told_how_to_get_some():
 def test_a_start_too_near_a_wall_for_the_robot_is_refused():
     with pytest.raises(lsf.InputError, match="does not fit at the start"):
         plan_of({"maze": OPEN | {"walls": [[0.05, -1, 0.05, 1]]}}, robot="omniwheel")
+
+
+def test_turns_are_short_where_episodes_are_long_so_that_the_run_is_saved_often():
+    fusion = fusion_of(plan_of({"maze": "easy1"}, robot="omniwheel", settings={"maze.time_limit": 2500}))
+    fusion.take_turn()
+    assert fusion.done == 2

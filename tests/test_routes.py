@@ -6,10 +6,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from lsf.errors import InputError
-from lsf.worlds.grids import maze_from_grid, random_grid
-from lsf.worlds.maze import Maze
-from lsf.worlds.maze_files import load_maze
-from lsf.worlds.routes import shortest_length, shortest_path
+from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.grids import maze_from_grid, random_grid
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.mazes.routes import shortest_length, shortest_path
 
 
 def field(**changes):

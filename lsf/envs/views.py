@@ -21,7 +21,7 @@ from lsf.fusion.tasks.robot_maze import RobotMazeTask
 from lsf.fusion.tasks.tabular import PushTask
 from lsf.worlds import push
 from lsf.worlds.body import Body
-from lsf.worlds.frames import Frames
+from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 from lsf.worlds.point import ACTION_SECONDS, STEPS_PER_ACTION

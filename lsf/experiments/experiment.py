@@ -11,8 +11,8 @@ from lsf.errors import InputError
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe
 from lsf.schema import Count, Name, Schema, Whole, merged
-from lsf.worlds.maze import Maze
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.robots.settings import RobotSettings
 
 FORMAT = 1
 MOST_JOBS = 100_000

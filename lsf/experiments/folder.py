@@ -30,6 +30,7 @@ COLUMNS = (
     "behavior", "strategy",
 )  # fmt: skip
 _LOCK = ".lock"
+_RUNS = Path("runs")
 
 
 class Job(NamedTuple):
@@ -59,25 +60,26 @@ def writing(folder: Path) -> Iterator[None]:
 def new_folder(out: Path | None, name: str) -> Iterator[Path]:
     """Claims `out`, which must be empty, or else the first free one of runs/NAME, runs/NAME-2, ..."""
     try:
-        if out is not None:
-            out.mkdir(parents=True, exist_ok=True)
-        for count in itertools.count(1):
-            if out is not None:
-                break
-            folder = Path("runs", file_name(name) + (f"-{count}" if count > 1 else ""))
-            folder.parent.mkdir(exist_ok=True)
-            with contextlib.suppress(FileExistsError):
-                folder.mkdir()
-                out = folder
+        (out or _RUNS).mkdir(parents=True, exist_ok=True)
+        out = out or _first_free_folder(name)
     except OSError as error:
         raise InputError(
-            f"cannot make the folder {out or 'runs'}: {error.strerror}; name another with --out"
+            f"cannot make the folder {out or _RUNS}: {error.strerror}; name another with --out"
         ) from None
-    assert out is not None
     _refuse_if_used(out)
     with writing(out):
         _refuse_if_used(out)
         yield out
+
+
+def _first_free_folder(name: str) -> Path:
+    folder, count = _RUNS / file_name(name), 1
+    while True:
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            return folder
+        count += 1
+        folder = _RUNS / f"{file_name(name)}-{count}"
 
 
 def _refuse_if_used(folder: Path) -> None:

@@ -26,8 +26,8 @@ from lsf.fusion.tasks.named import named_task
 from lsf.fusion.tasks.robot_maze import RobotMazeTask
 from lsf.motion.recipe import Recipe
 from lsf.schema import merged
-from lsf.worlds.robot import Robot, load_robot
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots.robot import Robot, load_robot
+from lsf.worlds.robots.settings import RobotSettings
 
 _RECORDED_PACKAGES = ("learning-strategy-fusion", "mujoco", "numba", "numpy", "cmaes")
 

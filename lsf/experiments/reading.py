@@ -14,9 +14,9 @@ from lsf.experiments.experiment import FORMAT, Experiment, TaskSpec
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe, recipe_table
 from lsf.schema import Name, Schema, Whole, merged, read_toml
-from lsf.worlds.maze import Maze
-from lsf.worlds.maze_files import load_maze
-from lsf.worlds.routes import shortest_path
+from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.mazes.routes import shortest_path
 
 MAZE_EPISODES, GYM_EPISODES = 100, 3000
 

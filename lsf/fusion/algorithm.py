@@ -30,7 +30,8 @@ class Fusion:
     def take_turn(self, until: int | None = None) -> Behavior:
         """Lines 2 to 15, for the episodes up to the next selection."""
         behavior = self.choose_behavior()
-        results = behavior.practise(self.context, (until or self.budget) - self.done, self.rng)
+        most = min((until or self.budget) - self.done, self.context.task.longest_turn)
+        results = behavior.practise(self.context, most, self.rng)
         rows = self.rows[self.done : self.done + len(results)]
         for name in results.dtype.names or ():
             rows[name] = results[name]

@@ -59,6 +59,8 @@ class Task(abc.ABC):
     """The robot's identity: modules serve only the robot that learned them."""
     strategies: tuple[str, ...]
     """Those that suit it."""
+    longest_turn = 10**9
+    """In episodes. A run is saved only between turns, so a slow task keeps them short."""
 
     def about(self, library: Sequence[Record]) -> dict[str, Any]:
         return {}

@@ -11,7 +11,7 @@ from lsf.compiling import compiled, helper, kernel
 from lsf.learning.basis import Basis, grid_basis, packed_basis
 from lsf.learning.sparse import Sparse
 from lsf.worlds.body import Body
-from lsf.worlds.joint_sets import JointSet
+from lsf.worlds.robots.joint_sets import JointSet
 
 
 def basis_of(joints: JointSet) -> Basis:

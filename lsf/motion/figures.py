@@ -28,7 +28,7 @@ class Strides(NamedTuple):
         turn = steps[:, HEADING] + math.tau * np.round((steps[:, YAW] - steps[:, HEADING]) / math.tau)
         tipped = np.maximum.reduceat(tape[1 : marks[-1] + 1, TILT], marks[:-1]) > math.pi / 2
         advance = steps[:, 1] * np.cos(heading) + steps[:, 2] * np.sin(heading)
-        return cls(steps[:, 0], advance, turn, tipped & (rows[:-1, TILT] < 1.5))
+        return cls(steps[:, 0], advance, turn, tipped & (rows[:-1, TILT] < 1.4))
 
 
 def wander(turns: Floats, is_a_turn: bool) -> float:

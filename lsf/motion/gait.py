@@ -9,8 +9,8 @@ from scipy.linalg import block_diag
 from lsf.arrays import Floats
 from lsf.compiling import compiled, kernel
 from lsf.worlds.body import Body
-from lsf.worlds.joint_sets import JointSet
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.joint_sets import JointSet
+from lsf.worlds.robots.robot import Robot
 
 TYPICAL_FREQUENCY = 2.5
 HIGHEST_FREQUENCY = 5.0

@@ -9,7 +9,7 @@ from pydantic import Field, StrictBool, model_validator
 from lsf.bundled import locate
 from lsf.errors import InputError, unknown
 from lsf.schema import Count, Name, NonNegative, Number, Positive, Schema, read_toml
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots.settings import RobotSettings
 from lsf.worlds.terms import Term
 
 MOST_EPISODES = 1_000_000

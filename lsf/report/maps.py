@@ -14,7 +14,7 @@ from matplotlib.patches import Circle, Patch
 from lsf.experiments.study import Series, Topic
 from lsf.fusion.library import Record
 from lsf.report.plotting import GREY, INK, PINK, VERMILION, WIDTH, Plot, add_legend, new_figure, short
-from lsf.worlds.maze import Maze, outlines, rows
+from lsf.worlds.mazes.maze import Maze, outlines, rows
 
 _LOW, _HIGH = "#f9fbfd", "#5fa8d8"
 _VALUES = LinearSegmentedColormap.from_list("values", [_LOW, "#d3e6f4", _HIGH])

@@ -43,7 +43,7 @@ def translation_plots(summary: dict[str, Any]) -> Iterator[Plot]:
 
 def _draw_table(axes: Axes, values: np.ndarray, sources: list[str], targets: list[str]) -> None:
     """`values` has a row for each target action, as the paper prints it."""
-    image = axes.imshow(values, "Blues", aspect="auto", interpolation="none")
+    axes.imshow(values, "Blues", aspect="auto", interpolation="none")
     if max(values.shape) <= _MOST_NUMBERED_COLUMNS:
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if value > 0.4 * values.min() + 0.6 * values.max() else INK

@@ -10,7 +10,7 @@ from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, kernel
 from lsf.worlds.gauge import Gauge
 from lsf.worlds.mujoco_api import mj_kinematics, mj_resetData, mj_step, stop_profiling
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene
 from lsf.worlds.world import Tape
 from lsf.worlds.zones import Zones

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.compiling import compiled, helper, kernel
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.terms import Term
 
 POSE = np.dtype(

@@ -10,9 +10,9 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.files import replacing, write_file
 from lsf.worlds.body import QPOS
-from lsf.worlds.maze import Maze
+from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene
 
 

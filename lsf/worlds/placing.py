@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from lsf.arrays import Floats
 from lsf.errors import unknown
-from lsf.worlds.maze import Maze
-from lsf.worlds.robot import Robot
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene
 
 PEN = Maze(

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, helper, kernel
-from lsf.worlds.maze import Maze
+from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.world import Tape
 from lsf.worlds.zones import Zones

@@ -14,7 +14,7 @@ from lsf.learning.q_lambda import GREEDY, QLambda, Rates
 from lsf.learning.wires import WireValues
 from lsf.motion.dcob import Dcob, basis_of, neighbour_radii
 from lsf.worlds.body import Body
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 
 SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
 SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))

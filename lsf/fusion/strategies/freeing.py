@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.tasks.motion import Motion, MotionTask, best_trained
-from lsf.worlds.joint_sets import JointSet
+from lsf.worlds.robots.joint_sets import JointSet
 
 
 def larger_sets(task: MotionTask, joints: JointSet) -> list[str]:

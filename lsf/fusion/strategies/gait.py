@@ -14,7 +14,7 @@ from lsf.motion.episodes import Constant
 from lsf.motion.gait import Gait, GaitSpace
 from lsf.worlds.body import Body
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 
 
 class GaitSearch(Motion):

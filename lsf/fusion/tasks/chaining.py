@@ -11,7 +11,7 @@ from lsf.motion.roaming import Roaming
 from lsf.worlds.body import Body, Starts
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.placing import PEN, placed
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import build_scene
 from lsf.worlds.zones import Zones
 

@@ -14,11 +14,11 @@ from lsf.fusion.settings import MazeSettings
 from lsf.fusion.tasks.choice import ChoiceTask
 from lsf.learning.basis import grid_basis
 from lsf.learning.landmarks import Landmarks
-from lsf.worlds.maze import Maze
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.mazes.routes import shortest_length
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 from lsf.worlds.point import PointWorld
-from lsf.worlds.routes import shortest_length
 from lsf.worlds.world import Tape
 from lsf.worlds.zones import Zones
 

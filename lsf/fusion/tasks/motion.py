@@ -16,12 +16,12 @@ from lsf.motion.figures import motion_figures
 from lsf.motion.practice import Motor, Practice, Rewarded, RewardFunction, Rules
 from lsf.motion.recipe import Recipe, Trial
 from lsf.worlds.body import Body, Starts, Stride
-from lsf.worlds.joint_sets import JointSet
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 from lsf.worlds.placing import PEN, placed, poses_by_walls
-from lsf.worlds.robot import Robot
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots.joint_sets import JointSet
+from lsf.worlds.robots.robot import Robot
+from lsf.worlds.robots.settings import RobotSettings
 from lsf.worlds.scene import Scene, build_scene
 from lsf.worlds.terms import CONTACT_TERMS, SAFETY_TERMS, Term
 from lsf.worlds.world import World

@@ -7,7 +7,7 @@ from lsf.fusion.library import Module, Record
 from lsf.fusion.tasks.motion import Motion
 from lsf.motion.primitives import Primitive, Primitives
 from lsf.worlds.body import Body
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 
 
 def motions_by_role(library: Sequence[Record], robot: str) -> dict[str, Record]:

@@ -15,15 +15,16 @@ from lsf.learning.landmarks import Landmarks
 from lsf.motion.drive import Drive
 from lsf.motion.roaming import Actions, Roaming
 from lsf.worlds.body import Body, Starts
-from lsf.worlds.maze import Maze
+from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.performance import Performance
 from lsf.worlds.placing import placed, touches_wall
 from lsf.worlds.point import STEPS_PER_ACTION, TOP_SPEED
-from lsf.worlds.robot import Robot
+from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene, build_scene
 from lsf.worlds.zones import EVERYWHERE, Zones
 
 _START_NOISE = 0.05
+_ACTIONS_PER_TURN = 5000
 _ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
 """The time limit, per corridor width of the shortest route."""
 
@@ -35,6 +36,7 @@ class RobotMazeTask(MazeTask):
         self.machine, self.robot, self.has_heading = machine, machine.identity, not machine.wheeled
         self.scale = settings.corridor_lengths * machine.length / maze.corridor
         super().__init__(name, maze, settings)
+        self.longest_turn = max(1, _ACTIONS_PER_TURN // self.time_limit)
         heading = 0.0 if machine.wheeled else maze.heading
         self.start = placed(machine, "home", self.scale * np.array(maze.start), heading)
         self._own_scene = build_scene(machine, maze, self.scale)

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lsf.arrays import Floats
-from lsf.worlds.frames_flat import INK, chart_of
-from lsf.worlds.frames_gl import Studio
-from lsf.worlds.frames_view import Size, View
-from lsf.worlds.gl import context_class
+from lsf.worlds.drawing.flat import INK, chart_of
+from lsf.worlds.drawing.gl import context_class
+from lsf.worlds.drawing.rendered import Studio
+from lsf.worlds.drawing.view import Size, View
 from lsf.worlds.performance import Performance
 
 Camera = Literal["top", "follow"]

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from lsf.arrays import Floats
-from lsf.worlds.frames_view import View
+from lsf.worlds.drawing.view import View
 
 Colour = tuple[int, ...]
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
-from lsf.worlds import mjcf
-from lsf.worlds.robot_body import driven_joints
-from lsf.worlds.robot_checks import fixed_tendon, label, moment_arms
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots import mjcf
+from lsf.worlds.robots.checks import fixed_tendon, label, moment_arms
+from lsf.worlds.robots.geometry import driven_joints
+from lsf.worlds.robots.settings import RobotSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.worlds.frames_gl import Puppet
+from lsf.worlds.drawing.rendered import Puppet
 
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])

@@ -8,10 +8,10 @@ from PIL import Image
 
 from lsf.arrays import Floats
 from lsf.worlds import push
-from lsf.worlds.frames_pen import FINE, Pen
-from lsf.worlds.frames_sketch import Sketch
-from lsf.worlds.frames_view import TRAIL, View
-from lsf.worlds.maze import rows
+from lsf.worlds.drawing.pen import FINE, Pen
+from lsf.worlds.drawing.sketch import Sketch
+from lsf.worlds.drawing.view import TRAIL, View
+from lsf.worlds.mazes.maze import rows
 from lsf.worlds.performance import Performance
 from lsf.worlds.scene import WALL_THICKNESS
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import mujoco
 
 from lsf.errors import InputError
-from lsf.report.film_files import FRAME_RATE
-from lsf.report.film_options import FilmOptions
-from lsf.report.film_panel import Take
-from lsf.worlds.frames import trail
-from lsf.worlds.frames_gl import Puppet, add_trail
-from lsf.worlds.gl import has_display
+from lsf.report.films.files import FRAME_RATE
+from lsf.report.films.options import FilmOptions
+from lsf.report.films.panel import Take
+from lsf.worlds.drawing.frames import trail
+from lsf.worlds.drawing.gl import has_display
+from lsf.worlds.drawing.rendered import Puppet, add_trail
 
 _PAUSE = 1.0
 

@@ -18,9 +18,9 @@ from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, task_index
-from lsf.report.film_files import FRAME_RATE, new_places, write_snapshots, write_video
-from lsf.report.film_options import FilmOptions
-from lsf.report.film_panel import Panel, Take
+from lsf.report.films.files import FRAME_RATE, new_places, write_snapshots, write_video
+from lsf.report.films.options import FilmOptions
+from lsf.report.films.panel import Panel, Take
 
 SHORTEST_FILM, LONGEST_FILM = 3.0, 30.0
 """Seconds. Other episodes are slowed down or sped up by a whole factor."""

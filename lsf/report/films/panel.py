@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lsf.arrays import Floats
-from lsf.worlds.frames import Camera, Frames
-from lsf.worlds.frames_flat import INK
-from lsf.worlds.frames_view import Size
+from lsf.worlds.drawing.flat import INK
+from lsf.worlds.drawing.frames import Camera, Frames
+from lsf.worlds.drawing.view import Size
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 

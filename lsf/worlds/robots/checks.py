@@ -5,7 +5,7 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.worlds.robot_body import FLOOR_BIT, ROOT, SKY, WALL_BIT, posed, solid_geoms
+from lsf.worlds.robots.geometry import FLOOR_BIT, ROOT, SKY, WALL_BIT, posed, solid_geoms
 
 MAX_DRIVEN_JOINTS = 64
 MAX_JOINTS = 256

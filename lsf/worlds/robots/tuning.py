@@ -14,12 +14,12 @@ import numpy as np
 
 from lsf.arrays import Floats, Ints
 from lsf.errors import InputError
-from lsf.worlds import mjcf, robot_body
-from lsf.worlds.mjcf_arena import on_floor
-from lsf.worlds.robot_body import ROOT, SKY
-from lsf.worlds.robot_checks import label
-from lsf.worlds.robot_servos import Servos
-from lsf.worlds.robot_settings import RobotSettings
+from lsf.worlds.robots import geometry, mjcf
+from lsf.worlds.robots.arena import on_floor
+from lsf.worlds.robots.checks import label
+from lsf.worlds.robots.geometry import ROOT, SKY
+from lsf.worlds.robots.servos import Servos
+from lsf.worlds.robots.settings import RobotSettings
 
 _STEP = 0.0025  # s
 _TORQUE = 0.27  # of weight × length
@@ -63,7 +63,7 @@ class _Bench:
 
     def radian(self) -> Floats:
         """Per servo, the travel that counts as one radian."""
-        return robot_body.travel(self.model, self.joint_ids(), self.length)
+        return geometry.travel(self.model, self.joint_ids(), self.length)
 
     def servos(self, stiffening: float) -> Servos:
         """The stated servos, with each gap (a NaN) filled."""
@@ -96,7 +96,7 @@ class _Bench:
         servos.write(tree)
         arena = on_floor(mjcf.write(tree), self.time_scale, timestep)
         scene = mjcf.compile_model(mjcf.write(arena), self.assets)
-        data, joint_qpos = robot_body.posed(scene, pose), scene.jnt_qposadr[self.joint_ids()]
+        data, joint_qpos = geometry.posed(scene, pose), scene.jnt_qposadr[self.joint_ids()]
         up = data.xmat[ROOT].reshape(3, 3).T @ SKY
         data.ctrl = pose[joint_qpos]
         data.qvel[:2] = 0.01 * self.length / self.time_scale  # topples a pose that only just balances
@@ -106,7 +106,7 @@ class _Bench:
             _run(scene, data, 0.01 * self.time_scale)
         tilt = np.arccos(np.clip(data.xmat[ROOT].reshape(3, 3)[2] @ up, -1, 1))
         sag = np.abs((data.qpos[joint_qpos] - data.ctrl) / self.radian()).max()
-        settled = robot_body.placed(self.model, data.qpos)
+        settled = geometry.placed(self.model, data.qpos)
         return _Trial(tree, scene, pose[joint_qpos], settled, tilt < _MOST_TILT, sag)
 
     def best_trial(self, poses: list[Floats], timestep: float) -> _Trial:
@@ -120,7 +120,7 @@ class _Bench:
         return max(trials, key=lambda trial: trial.stays_upright)
 
     def shake(self, trial: _Trial) -> None:
-        data, random = robot_body.posed(trial.scene, trial.settled), np.random.default_rng(0)
+        data, random = geometry.posed(trial.scene, trial.settled), np.random.default_rng(0)
         for _ in range(20):
             data.ctrl = trial.targets + self.radian() * random.uniform(-1, 1, len(trial.targets))
             _run(trial.scene, data, 0.15 * self.time_scale)
@@ -136,9 +136,9 @@ def tune(
     settings: RobotSettings,
 ) -> str:
     """The finished MJCF of the bare robot `tree`. `rest` names the keyframe to start from, if it has any."""
-    poses = [robot_body.placed(model, pose) for pose in ([keys[rest]] if rest else _likely_poses(model))]
-    length = settings.length or float(robot_body.extents(model, poses[0]).max())
-    time_scale = settings.time_scale or robot_body.time_scale_of(length)
+    poses = [geometry.placed(model, pose) for pose in ([keys[rest]] if rest else _likely_poses(model))]
+    length = settings.length or float(geometry.extents(model, poses[0]).max())
+    time_scale = settings.time_scale or geometry.time_scale_of(length)
     bench = _Bench(tree, assets, model, stated, settings, length, time_scale)
     longest = float(f"{_STEP * time_scale:.2g}")
     for timestep in [settings.timestep] if settings.timestep else longest / 2 ** np.arange(_HALVINGS + 1):

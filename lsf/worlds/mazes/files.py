@@ -10,9 +10,9 @@ from pathlib import Path
 from lsf.bundled import locate
 from lsf.errors import InputError
 from lsf.schema import read_text, read_toml
-from lsf.worlds.grids import Cell, Grid, maze_from_grid
-from lsf.worlds.maze import Maze
-from lsf.worlds.routes import shortest_path
+from lsf.worlds.mazes.grids import Cell, Grid, maze_from_grid
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.mazes.routes import shortest_path
 
 MAX_BYTES = 2_000_000
 

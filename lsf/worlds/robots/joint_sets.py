@@ -7,7 +7,7 @@ import numpy as np
 
 from lsf.arrays import Floats, Ints
 from lsf.errors import unknown
-from lsf.worlds.robot_settings import JointSetSettings
+from lsf.worlds.robots.settings import JointSetSettings
 
 _LEVELS_BY_SIZE = {1: 9, 2: 7, 3: 5, 4: 4, 5: 3}
 _PACKED_UNITS = 600

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from lsf.errors import InputError
 from lsf.files import file_name
-from lsf.report.film_files import ENCODINGS
+from lsf.report.films.files import ENCODINGS
 from lsf.schema import Number, Schema, Whole
-from lsf.worlds.frames import Camera
-from lsf.worlds.frames_view import Size
+from lsf.worlds.drawing.frames import Camera
+from lsf.worlds.drawing.view import Size
 
 LEAST_SIDE, MOST_SIDE = 64, 4096
 MOST_PANELS = 6

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsf.errors import InputError
-from lsf.worlds.maze import Maze
+from lsf.worlds.mazes.maze import Maze
 
 MAX_CELLS = 101
 """The most rows, and the most columns."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
-from lsf.worlds import mjcf
-from lsf.worlds.robot_body import FLOOR_BIT, ROOT, SKY, WALL_BIT, root_rotation
-from lsf.worlds.robot_checks import find_root, label, plane_normal
-from lsf.worlds.robot_servos import stated_servos
-from lsf.worlds.robot_settings import RobotSettings
-from lsf.worlds.robot_tuning import tune
+from lsf.worlds.robots import mjcf
+from lsf.worlds.robots.checks import find_root, label, plane_normal
+from lsf.worlds.robots.geometry import FLOOR_BIT, ROOT, SKY, WALL_BIT, root_rotation
+from lsf.worlds.robots.servos import stated_servos
+from lsf.worlds.robots.settings import RobotSettings
+from lsf.worlds.robots.tuning import tune
 
 _REST_NAMES = ("home", "stand", "standing", "rest", "default")
 

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from lsf.bundled import data_root
 from lsf.schema import read_text
-from lsf.worlds import mjcf
+from lsf.worlds.robots import mjcf
 
 _CONTACT_TIME = 0.01  # s, the humanoid's
 _ROBOT_CLASS = "lsf_robot"

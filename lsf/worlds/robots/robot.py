@@ -13,15 +13,15 @@ from lsf.arrays import Floats, Ints
 from lsf.bundled import locate
 from lsf.errors import InputError, unknown
 from lsf.schema import read_toml
-from lsf.worlds import mjcf, robot_body
-from lsf.worlds.joint_sets import JointSet
-from lsf.worlds.robot_body import ROOT, SKY
-from lsf.worlds.robot_checks import find_root, stands_alone
-from lsf.worlds.robot_import import import_robot
-from lsf.worlds.robot_legs import Stance
-from lsf.worlds.robot_servos import Servos, are_servos
-from lsf.worlds.robot_settings import RobotSettings
-from lsf.worlds.robot_symmetry import find_forward
+from lsf.worlds.robots import geometry, mjcf
+from lsf.worlds.robots.checks import find_root, stands_alone
+from lsf.worlds.robots.geometry import ROOT, SKY
+from lsf.worlds.robots.importing import import_robot
+from lsf.worlds.robots.joint_sets import JointSet
+from lsf.worlds.robots.legs import Stance
+from lsf.worlds.robots.servos import Servos, are_servos
+from lsf.worlds.robots.settings import RobotSettings
+from lsf.worlds.robots.symmetry import find_forward
 
 _HUMANOID_TICK = 0.01
 _NO_SETTINGS = RobotSettings()
@@ -137,29 +137,29 @@ def _overridden(xml: str, model: mujoco.MjModel, settings: RobotSettings, wheele
 
 def _describe(name: str, xml: str, assets: mjcf.Assets, given: RobotSettings, wheeled: bool) -> Robot:
     model = mjcf.compile_model(xml, assets)
-    joints = robot_body.driven_joints(model)
+    joints = geometry.driven_joints(model)
     joint_qpos = model.jnt_qposadr[joints].astype(np.int64)
     keys, targets = _keyframes(xml, model, given, joint_qpos, wheeled)
-    head, rotation = _head(model, given.head), robot_body.root_rotation(model, keys["home"])
+    head, rotation = _head(model, given.head), geometry.root_rotation(model, keys["home"])
     axis = given.forward or tuple(
         (rotation[0] if wheeled else find_forward(model, keys["home"], head)).tolist()
     )
     forward = np.divide(axis, np.linalg.norm(axis))
-    poses = {key: robot_body.placed(model, qpos, forward) for key, qpos in keys.items()}
+    poses = {key: geometry.placed(model, qpos, forward) for key, qpos in keys.items()}
     home = poses["home"]
-    if robot_body.root_rotation(model, home)[0] @ forward < 0.5:
+    if geometry.root_rotation(model, home)[0] @ forward < 0.5:
         raise InputError(
             f"forward {list(axis)} cannot point along +x in the rest pose; set it to an axis of "
             f"the root body {model.body(ROOT).name!r} that is level then"
         )
 
-    size = robot_body.diameter(model, home) if wheeled else robot_body.extents(model, home).max()
+    size = geometry.diameter(model, home) if wheeled else geometry.extents(model, home).max()
     length = given.length or round(float(size), 4)
-    time_scale = given.time_scale or robot_body.time_scale_of(length)
+    time_scale = given.time_scale or geometry.time_scale_of(length)
     timestep = float(model.opt.timestep)
 
     origin = targets[given.origin or "home"]
-    unlimited = targets["home"][:, None] + robot_body.travel(model, joints, length)[:, None] * [-np.pi, np.pi]
+    unlimited = targets["home"][:, None] + geometry.travel(model, joints, length)[:, None] * [-np.pi, np.pi]
     ranges = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], unlimited)
     stance = Stance(model, home, ranges - origin[:, None], length)
     tables = {} if wheeled else given.joint_sets or stance.joint_sets()
@@ -172,14 +172,14 @@ def _describe(name: str, xml: str, assets: mjcf.Assets, given: RobotSettings, wh
         xml=xml,
         assets=assets,
         root=model.body(ROOT).name,
-        trunk=model.body(robot_body.trunk(model)).name or model.body(ROOT).name,
+        trunk=model.body(geometry.trunk(model)).name or model.body(ROOT).name,
         head=head,
         length=length,
         mass=float(model.body_subtreemass[ROOT]),
         time_scale=time_scale,
         timestep=timestep,
         tick=timestep * max(1, round(_HUMANOID_TICK * time_scale / timestep)),
-        planar=robot_body.is_planar(model),
+        planar=geometry.is_planar(model),
         wheeled=wheeled,
         forward=forward,
         up=rotation.T @ SKY,

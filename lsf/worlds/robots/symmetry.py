@@ -4,7 +4,16 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.worlds.robot_body import ROOT, SKY, driven_joints, extents, is_planar, lineage, posed, root_rotation
+from lsf.worlds.robots.geometry import (
+    ROOT,
+    SKY,
+    driven_joints,
+    extents,
+    is_planar,
+    lineage,
+    posed,
+    root_rotation,
+)
 
 Mirror = dict[int, tuple[int, float]]
 """For an actuator that has a mirror image: which actuator that is, and the sign that mirrors its motion."""

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.worlds.robot_body import (
+from lsf.worlds.robots.geometry import (
     SKY,
     driven_joints,
     lineage,
@@ -18,8 +18,8 @@ from lsf.worlds.robot_body import (
     solid_geoms,
     travel,
 )
-from lsf.worlds.robot_settings import CoordinateSettings, JointSetSettings
-from lsf.worlds.robot_symmetry import Mirror, mirror_images
+from lsf.worlds.robots.settings import CoordinateSettings, JointSetSettings
+from lsf.worlds.robots.symmetry import Mirror, mirror_images
 
 Column = dict[int, float]
 """A coordinate: the sign with which it drives each actuator."""

@@ -11,7 +11,7 @@ from PIL import Image
 
 from lsf.arrays import Floats
 from lsf.worlds.body import QPOS
-from lsf.worlds.frames_view import TRAIL, Size, View
+from lsf.worlds.drawing.view import TRAIL, Size, View
 
 _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""

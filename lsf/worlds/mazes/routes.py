@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.worlds.maze import Maze, distances, outlines, rows
+from lsf.worlds.mazes.maze import Maze, distances, outlines, rows
 
 _HAIR = 1e-6  # of a corridor
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from lsf.errors import InputError, LsfError
 from lsf.files import replacing
-from lsf.worlds.frames_view import Size
+from lsf.worlds.drawing.view import Size
 
 FRAME_RATE = 25
 

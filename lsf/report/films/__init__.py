@@ -1,0 +1,1 @@
+"""Films and snapshots of stored behaviours."""

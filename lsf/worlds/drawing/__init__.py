@@ -1,0 +1,1 @@
+"""Pictures of the worlds, with OpenGL or without."""

@@ -1,0 +1,1 @@
+"""Mazes as geometry: their files, and the shortest route through one."""
