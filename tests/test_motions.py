@@ -158,3 +158,9 @@ def test_a_contact_flag_rises_after_8_ms_and_falls_38_ms_after_the_contact_ends(
         flags.append(gauge.terms[Term.root_contact])
     raised = 0.0002 * np.flatnonzero(flags)
     assert (raised[0], raised[-1] - 0.2) == pytest.approx((0.008, 0.038), abs=0.001)
+
+
+def test_a_turn_starts_only_from_joint_sets_that_can_steer():
+    plan = plan_of({"recipe": "turn-left"}, {"recipe": "crawl"}, robot=str(ROBOTS / "quadruped.xml"))
+    assert plan.task(0, 0).first_joint_sets == ("steer", "all")
+    assert plan.task(0, 1).first_joint_sets == ("trot", "steer", "mirrored", "all")

@@ -137,7 +137,10 @@ class MotionTask(Task):
 
     @property
     def first_joint_sets(self) -> tuple[str, ...]:
-        return self.recipe.joint_sets or tuple(self.machine.joint_sets)
+        """A set that cannot turn soon learns to stand still, which early on beats every real attempt."""
+        sets = self.machine.joint_sets
+        useful = tuple(name for name, joints in sets.items() if joints.steers or not self.recipe.turns)
+        return self.recipe.joint_sets or useful or tuple(sets)
 
     @functools.cached_property
     def grounds(self) -> list[_Ground]:

@@ -31,6 +31,7 @@ class JointSet:
     """Centres per coordinate, if the basis is a grid."""
     units: int | None
     """Centres in all, if the basis is packed."""
+    steers: bool = True
 
     @classmethod
     def build(
@@ -48,7 +49,7 @@ class JointSet:
         low, high = np.array([coordinate.span for coordinate in settings.coordinates]).T.copy()
         levels = None if settings.units else settings.levels or _LEVELS_BY_SIZE.get(size)
         units = None if levels else settings.units or _PACKED_UNITS
-        return cls(name, matrix, origin, read, low, high, levels, units)
+        return cls(name, matrix, origin, read, low, high, levels, units, settings.steers)
 
     @property
     def size(self) -> int:

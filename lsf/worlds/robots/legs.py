@@ -24,6 +24,7 @@ from lsf.worlds.robots.symmetry import Mirror, mirror_images
 Column = dict[int, float]
 """A coordinate: the sign with which it drives each actuator."""
 
+_STEERING = ("all", "legs", "steer")
 _SPAN = 0.8  # rad either side of the origin
 _NARROWEST_SPAN = 0.2  # rad
 _NEAR_FLOOR = 0.1  # body lengths
@@ -76,7 +77,7 @@ class Stance:
             )
             if columns and couplings not in seen and not is_cramped:
                 seen.append(couplings)
-                sets[name] = JointSetSettings(coordinates=tuple(coordinates))
+                sets[name] = JointSetSettings(coordinates=tuple(coordinates), steers=name in _STEERING)
         return dict(reversed(sets.items()))
 
     def _radian(self) -> Floats:

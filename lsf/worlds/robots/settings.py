@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from lsf.schema import Count, NonNegative, Number, Positive, Schema
 
@@ -34,6 +34,8 @@ class JointSetSettings(Schema):
     """The basis is a grid with this many centres per coordinate."""
     units: Annotated[Count, Field(ge=2, le=MAX_UNITS)] | None = None
     """The basis is this many packed centres. With neither, one is chosen by the number of coordinates."""
+    steers: StrictBool = True
+    """If not, a recipe that turns does not start from it."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
