@@ -51,7 +51,8 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
     per_job = sum(task.episodes for task in run.experiment.tasks)
     total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
     columns = SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, console=Console(stderr=True), speed_estimate_period=120, transient=True)
+    console = Console(stderr=True)
+    progress = Progress(*columns, console=console, speed_estimate_period=120, disable=not console.is_terminal)
     bar = progress.add_task(escape(run.experiment.name), total=total, completed=total - left)
     try:
         with progress, start_workers(plan, min(cores, len(remaining)), scheduler) as workers:
