@@ -98,11 +98,11 @@ def test_the_way_with_the_lower_entropy_acts(rng):
 
 def test_fusion_tries_a_good_teacher_first_and_keeps_it():
     source = teacher(HARD | {"robot": "omniwheel"})
-    taught = finished(pupil(source, robot="humanoid", episodes=12))
+    taught = finished(pupil(source, robot="humanoid", episodes=35))
     alone = finished(pupil(source, robot="humanoid", episodes=12, methods=["lsf-alone"]))
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
-    assert taught.episodes["decisions"].sum() < alone.episodes["decisions"].sum() / 2
+    assert taught.episodes["decisions"][:12].sum() < alone.episodes["decisions"].sum() / 2
     assert taught.arrays["translation_table"].shape == (72, 3)
 
 

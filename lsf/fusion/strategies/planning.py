@@ -65,5 +65,8 @@ class PlannedPolicy(ValuePolicy):
 
 class Planning(Strategy):
     def generate(self, context: Context) -> Iterator[Behavior]:
+        # A taught behaviour plans too. A second planner would explore the maze afresh, for nothing.
+        if any(behavior.promise > 0 for behavior in context.record.all(PlannedPolicy)):
+            return
         for model in context.record.all(MazeModel):
             yield PlannedPolicy("planner") if model.name == "evidence" else DynaPolicy(f"dyna {model.name}")
