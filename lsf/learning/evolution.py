@@ -1,7 +1,6 @@
 """CMA-ES, with its state kept as arrays so that a search can stop and go on exactly."""
 
 import numpy as np
-from cmaes import CMA
 
 from lsf.arrays import Floats, Store
 
@@ -17,6 +16,8 @@ class Evolution:
     """Maximises. `store["mean"]` is always the best guess."""
 
     def __init__(self, store: Store, start: Floats, covariance: Floats, population: int) -> None:
+        from cmaes import CMA  # A second to import, which a maze run is spared.
+
         width = float(np.sqrt(covariance.diagonal().mean()))
         self.store = store
         self.search = CMA(start.copy(), width, population_size=population, cov=covariance / width**2)

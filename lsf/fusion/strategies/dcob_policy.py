@@ -51,7 +51,10 @@ class DcobPolicy(Motion):
         radii = neighbour_radii(targets, basis.sigma.max(), setup["maximum_norm"])
         if learning and "plan" not in self.arrays:
             self._begin(learning, basis, targets, radii)
-        values, commands = self._values(basis)
+        if learning:  # The trials share one learner, whose traces are as large as its values.
+            learner, commands = learning.once((self.name, "learner"), lambda: self._learner(basis, learning))
+        else:
+            learner, commands = self._learner(basis, None)
         motor = Dcob(
             body=body,
             state=np.zeros(basis.centres.shape[1]),
@@ -69,12 +72,15 @@ class DcobPolicy(Motion):
             maximum_norm=setup["maximum_norm"],
             start=np.zeros(self.joints.size),
         )
+        return motor, learner
+
+    def _learner(self, basis: Basis, learning: Context | None) -> tuple[QLambda, Floats]:
+        values, commands = self._values(basis)
         if learning:
-            return motor, QLambda.stored(self.arrays, values, self._rates(learning))
+            return QLambda.stored(self.arrays, values, self._rates(learning)), commands
         # A trace of randomness frees a frozen policy from a pose whose best action is to stay in it.
-        return motor, QLambda.stored(
-            {}, values, GREEDY._replace(temperature=Schedule(setup["last_temperature"]))
-        )
+        rates = GREEDY._replace(temperature=Schedule(self.setup["last_temperature"]))
+        return QLambda.stored({}, values, rates), commands
 
     def _values(self, basis: Basis) -> tuple[LinearValues | WireValues, Floats]:
         plan = self.arrays["plan"]
