@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from lsf.bundled import locate
+from lsf.bundled import MAZE_RECIPES, locate
 from lsf.errors import InputError, unknown
 from lsf.experiments.extensions import Extensions, is_code
 from lsf.experiments.folder import CONFIG, Run, writing
@@ -13,7 +13,6 @@ from lsf.experiments.reading import Overrides, resolve
 from lsf.schema import read_toml
 
 Place = str | Path | Run
-MAZE_RECIPES = ("crawl", "turn-left", "turn-right")
 
 log = logging.getLogger("lsf")
 

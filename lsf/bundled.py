@@ -7,6 +7,9 @@ from lsf.errors import InputError, unknown
 
 Kind = Literal["robot", "maze", "recipe", "experiment"]
 
+MAZE_RECIPES = ("crawl", "turn-left", "turn-right")
+"""The usual maze actions. Each is also a role, which the shipped primitives can fill."""
+
 _PATTERNS: dict[Kind, str] = {
     "robot": "models/*.xml",
     "maze": "sims/mazes/*.toml",

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
+from lsf.bundled import MAZE_RECIPES
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, TaskSpec, Variant
@@ -172,9 +173,7 @@ class Plan:
                 break
             if task.recipe and task.robot in robots:
                 filled.add((robots[task.robot].identity, task.recipe.maze_role))
-        if any(
-            (robot, role) not in filled for robot in walkers for role in ("crawl", "turn-left", "turn-right")
-        ):
+        if any((robot, role) not in filled for robot in walkers for role in MAZE_RECIPES):
             self.library[:0] = [
                 record
                 for record in shipped_primitives()

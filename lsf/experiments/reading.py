@@ -11,6 +11,7 @@ from pydantic import Field
 from lsf.bundled import bundled, data_root, locate
 from lsf.errors import InputError, unknown
 from lsf.experiments.experiment import FORMAT, Experiment, TaskSpec
+from lsf.experiments.extensions import is_code
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe, recipe_table
 from lsf.schema import Name, Schema, Whole, merged, read_toml
@@ -160,7 +161,7 @@ def _anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
 
 
 def _code_path(name: Any, base: Path) -> Any:
-    return str(base / name) if isinstance(name, str) and ".py:" in name else name
+    return str(base / name) if isinstance(name, str) and is_code(name) else name
 
 
 def _tasks(

@@ -10,6 +10,8 @@ from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import FULL_SPEED_COST, STEPS_PER_ACTION
 from lsf.worlds.zones import FAILURE_REWARD
 
+START_NOISE = 0.05
+"""The most by which each joint starts off the rest pose (rad)."""
 ACTION_COST = STEPS_PER_ACTION * FULL_SPEED_COST
 """The point robot's, so that returns compare across robots."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from lsf.fusion.library import Record
 from lsf.fusion.tasks.repertoire import Repertoire, motions_by_role
 from lsf.motion.figures import Strides, wander
-from lsf.motion.roaming import Roaming
+from lsf.motion.roaming import START_NOISE, Roaming
 from lsf.worlds.body import Body, Starts
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.placing import PEN, placed
@@ -34,7 +34,7 @@ def chain_figures(
     def chained(walls: bool, count: int) -> tuple[np.ndarray, Strides]:
         maze, scale = PEN if walls else None, _PEN_HALF_WIDTH * robot.length
         scene = build_scene(robot, maze, scale, timestep=timestep, friction=friction)
-        body = Body.of(robot, scene, Starts(placed(robot)[None], 0.05), Zones.of(None))
+        body = Body.of(robot, scene, Starts(placed(robot)[None], START_NOISE), Zones.of(None))
         body = body.taping(_CHAIN * repertoire.primitives(library, robot, body).longest_ticks())
         world = Roaming(body, repertoire.primitives(library, robot, body), 1.0, True, _CHAIN)
         actions: list[int] = []

@@ -13,7 +13,7 @@ from lsf.fusion.tasks.maze import MazeTask
 from lsf.fusion.tasks.repertoire import Repertoire, digest, motions_by_role
 from lsf.learning.landmarks import Landmarks
 from lsf.motion.drive import Drive
-from lsf.motion.roaming import Actions, Roaming
+from lsf.motion.roaming import START_NOISE, Actions, Roaming
 from lsf.worlds.body import Body, Starts
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.performance import Performance
@@ -23,7 +23,6 @@ from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene, build_scene
 from lsf.worlds.zones import EVERYWHERE, Zones
 
-_START_NOISE = 0.05
 _ACTIONS_PER_TURN = 5000
 _ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
 """The time limit, per corridor width of the shortest route."""
@@ -80,7 +79,7 @@ class RobotMazeTask(MazeTask):
 
     def make_world(self, context: Context) -> Roaming:
         machine, maze, scene = self.machine, self.maze, self.scene(context)
-        starts, zones = Starts(self.start[None], _START_NOISE), Zones.of(maze, self.scale)
+        starts, zones = Starts(self.start[None], START_NOISE), Zones.of(maze, self.scale)
         stride = STEPS_PER_ACTION * TOP_SPEED * maze.corridor * self.scale
 
         def equip(body: Body) -> Actions:
