@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, kernel
 from lsf.errors import InputError
+from lsf.learning.boltzmann import largest
 from lsf.learning.sparse import Sparse
 
 GRID_WIDTH = 0.375
@@ -31,13 +32,15 @@ class Basis(NamedTuple):
 
     centres: Floats
     """(units, state size)"""
+    by_axis: Floats
+    """The centres of scattered units, transposed, so that the processor can take several units at once."""
     sigma: Floats
     low: Floats
     spacing: Floats
     levels: Ints
     """Per axis, the first varying fastest; empty for scattered units."""
     has_heading: bool
-    negligible: float
+    negligible: float = NEGLIGIBLE_ACTIVATION
 
     def vector(self) -> Sparse:
         return Sparse.empty(len(self.centres))
@@ -92,19 +95,18 @@ class Basis(NamedTuple):
 
     @kernel
     def _activate_scattered(self, state: Floats, features: Sparse) -> None:
-        exponents = features.value
-        largest = -np.inf
-        for unit in range(len(self.centres)):
-            exponent = 0.0
-            for axis in range(len(self.sigma)):
-                exponent -= 0.5 * ((state[axis] - self.centres[unit, axis]) / self.sigma[axis]) ** 2
-            exponents[unit] = exponent
-            largest = max(largest, exponent)
+        exponents, units = features.value, len(self.centres)
+        for unit in range(units):
+            exponents[unit] = 0.0
+        for axis in range(len(self.sigma)):
+            coordinate, centres, sigma = state[axis], self.by_axis[axis], self.sigma[axis]
+            for unit in range(units):
+                exponents[unit] -= 0.5 * ((coordinate - centres[unit]) / sigma) ** 2
         features.size[0] = 0
-        least = math.log(self.negligible)
-        for unit in range(len(self.centres)):
-            if exponents[unit] - largest >= least:
-                features.append(unit, math.exp(exponents[unit] - largest))
+        nearest, least = largest(exponents), math.log(self.negligible)
+        for unit in range(units):
+            if exponents[unit] - nearest >= least:
+                features.append(unit, math.exp(exponents[unit] - nearest))
 
 
 def grid_basis(
@@ -125,21 +127,13 @@ def grid_basis(
     centres = first + spacing * np.indices(tuple(counts[::-1])).reshape(len(counts), -1)[::-1].T
     if headings:
         centres = np.column_stack([centres[:, :-1], np.cos(centres[:, -1]), np.sin(centres[:, -1])])
-    return Basis(
-        np.ascontiguousarray(centres),
-        width * spacing,
-        first,
-        spacing,
-        counts,
-        headings > 0,
-        NEGLIGIBLE_ACTIVATION,
-    )
+    centres, unused = np.ascontiguousarray(centres), np.zeros((0, 0))
+    return Basis(centres, unused, width * spacing, first, spacing, counts, headings > 0)
 
 
 def scattered_basis(centres: Floats, sigma: ArrayLike) -> Basis:
-    widths = np.full(centres.shape[1], sigma, float)
-    unused = np.zeros(0)
-    return Basis(centres, widths, unused, unused, np.zeros(0, np.int64), False, NEGLIGIBLE_ACTIVATION)
+    widths, unused = np.full(centres.shape[1], sigma, float), np.zeros(0)
+    return Basis(centres, centres.T.copy(), widths, unused, unused, np.zeros(0, np.int64), False)
 
 
 @functools.cache

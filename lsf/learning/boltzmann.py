@@ -36,11 +36,13 @@ def largest(values: Floats) -> float:
 def boltzmann(values: Floats, temperature: float, probabilities: Floats) -> None:
     """Writes π into `probabilities`. At a temperature of zero the best values share it equally."""
     best = largest(values)
-    total = 0.0
+    total = weight = 0.0
     for i in range(len(values)):
-        exponent = 0.0 if values[i] == best else (values[i] - best) / temperature
-        probabilities[i] = math.exp(exponent) if exponent > _VANISHING_EXPONENT else 0.0
-        total += probabilities[i]
+        if i == 0 or values[i] != values[i - 1]:  # Of DCOB's many actions, most are untried and alike.
+            exponent = 0.0 if values[i] == best else (values[i] - best) / temperature
+            weight = math.exp(exponent) if exponent > _VANISHING_EXPONENT else 0.0
+        probabilities[i] = weight
+        total += weight
     for i in range(len(values)):
         probabilities[i] /= total
 

@@ -106,9 +106,9 @@ class Planner(NamedTuple):
             link = transitions.first[destination]
             while link != END:
                 unit, action, weight = transitions.follow(link)
+                link = transitions.following[link]  # Asked for early: in a large model it misses the cache.
                 theta[unit, action] += weight * change
                 self.touched.add(unit, 0.0)
-                link = transitions.following[link]
             self._queue_touched()
 
     @kernel

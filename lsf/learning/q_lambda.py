@@ -28,6 +28,18 @@ class Rates(NamedTuple):
 GREEDY = Rates(Schedule(0.0), Schedule(0.0), discount=0.0, trace_decay=0.0)
 """Learning off."""
 
+
+class Trace(NamedTuple):
+    """What Q(λ) holds within an episode, over the indices of the values' parameters."""
+
+    eligibility: Accumulator
+    gradient: Sparse
+
+    @classmethod
+    def empty(cls, length: int) -> "Trace":
+        return cls(Accumulator.empty(length), Sparse.empty(length))
+
+
 _STEP_SIZE, _TEMPERATURE, _CHOSEN_VALUE, _STATE_VALUE = range(4)
 
 
@@ -44,19 +56,12 @@ class QLambda(NamedTuple):
     memory: Floats
 
     @classmethod
-    def stored(cls, store: Store, values: LinearValues | WireValues, rates: Rates) -> "QLambda":
-        size = len(values.parameters)
-        actions = len(values.q)
+    def stored(
+        cls, store: Store, values: LinearValues | WireValues, rates: Rates, trace: Trace | None = None
+    ) -> "QLambda":
         episodes = store.setdefault("episodes", np.zeros(1, np.int64))
-        return cls(
-            values,
-            rates,
-            episodes,
-            Accumulator.empty(size),
-            Sparse.empty(size),
-            np.zeros(actions),
-            np.zeros(4),
-        )
+        trace = trace or Trace.empty(len(values.parameters))
+        return cls(values, rates, episodes, *trace, np.zeros(len(values.q)), np.zeros(4))
 
     @kernel
     def begin(self) -> None:

@@ -19,7 +19,8 @@ class Sparse(NamedTuple):
 
     @classmethod
     def empty(cls, capacity: int) -> "Sparse":
-        return cls(np.zeros(capacity, np.int64), np.zeros(capacity), np.zeros(1, np.int64))
+        """Its memory is left untouched, so a large capacity costs only what is used of it."""
+        return cls(np.empty(capacity, np.int64), np.empty(capacity), np.zeros(1, np.int64))
 
     def dense(self, length: int) -> Floats:
         return np.bincount(self.at[: self.size[0]], self.value[: self.size[0]], length).astype(float)
@@ -41,19 +42,19 @@ class Accumulator(NamedTuple):
     """A sparse vector that can be added to in any order."""
 
     terms: Sparse
-    place: Ints
-    """Where each index would be in `terms`; it counts only if `terms` agrees, so clearing is free."""
+    place: NDArray[np.uint32]
+    """Where each index would be in `terms`. It counts only if `terms` agrees, so it never needs clearing."""
 
     @classmethod
     def empty(cls, length: int) -> "Accumulator":
-        return cls(Sparse.empty(length), np.zeros(length, np.int64))
+        return cls(Sparse.empty(length), np.empty(length, np.uint32))
 
     @classmethod
     def stored_set(cls, store: Store, name: str, length: int) -> "Accumulator":
         """One that is used for its indices alone, and starts with all of them."""
         members = store.setdefault(f"{name}_members", np.arange(length, dtype=np.int64))
         size = store.setdefault(f"{name}_size", np.full(1, length, np.int64))
-        place = np.zeros(length, np.int64)
+        place = np.empty(length, np.uint32)
         place[members[: size[0]]] = np.arange(size[0])
         return cls(Sparse(members, np.zeros(length), size), place)
 

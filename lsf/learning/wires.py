@@ -35,7 +35,7 @@ class WireValues(NamedTuple):
     radii: Floats
     """A target stays within its radius of its anchor."""
     closeness: Floats
-    negligible: float
+    negligible: float = NEGLIGIBLE_SLOPE
 
     @classmethod
     def stored(
@@ -44,21 +44,12 @@ class WireValues(NamedTuple):
         first_points = np.column_stack([speed_limits.mean(axis=1), anchors])
         weights = len(basis.centres) * len(anchors)
         if "wires" not in store:
-            store["wires"] = np.concatenate([np.zeros(weights), first_points.ravel()])
+            store["wires"] = np.zeros(weights + first_points.size)
+            store["wires"][weights:] = first_points.ravel()
         parameters = store["wires"]
         wires = LinearValues.over(basis, parameters[:weights].reshape(len(basis.centres), -1))
         points = parameters[weights:].reshape(first_points.shape)
-        return cls(
-            wires,
-            wires.q,
-            points,
-            parameters,
-            speed_limits,
-            anchors,
-            radii,
-            np.zeros(len(points)),
-            NEGLIGIBLE_SLOPE,
-        )
+        return cls(wires, wires.q, points, parameters, speed_limits, anchors, radii, np.zeros(len(points)))
 
     @kernel
     def evaluate(self, state: Floats) -> None:
@@ -90,6 +81,8 @@ class WireValues(NamedTuple):
             slope = (closeness[i] + SMOOTHING * (pull - pull_on_best if i == best else pull)) / total
             if abs(slope) > self.negligible:
                 self.wires.extend_gradient(i, slope, gradient)
+            if (2.0 * pull / total) ** 2 < self.negligible**2 * closeness[i]:
+                continue  # ‖u − u_i‖² < D_i, so no slope along an axis can count.
             for axis in range(points.shape[1]):
                 slope = 2.0 * pull * (points[action, axis] - points[i, axis]) / total
                 if abs(slope) > self.negligible:

@@ -10,7 +10,7 @@ from lsf.fusion.tasks.motion import Motion, MotionTask, joint_set_from
 from lsf.learning.basis import Basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.linear import LinearValues
-from lsf.learning.q_lambda import GREEDY, QLambda, Rates
+from lsf.learning.q_lambda import GREEDY, QLambda, Rates, Trace
 from lsf.learning.wires import WireValues
 from lsf.motion.dcob import Dcob, basis_of, neighbour_radii
 from lsf.worlds.body import Body
@@ -51,7 +51,7 @@ class DcobPolicy(Motion):
         radii = neighbour_radii(targets, basis.sigma.max(), setup["maximum_norm"])
         if learning and "plan" not in self.arrays:
             self._begin(learning, basis, targets, radii)
-        if learning:  # The trials share one learner, whose traces are as large as its values.
+        if learning:  # The trials share one learner.
             learner, commands = learning.once((self.name, "learner"), lambda: self._learner(basis, learning))
         else:
             learner, commands = self._learner(basis, None)
@@ -77,7 +77,10 @@ class DcobPolicy(Motion):
     def _learner(self, basis: Basis, learning: Context | None) -> tuple[QLambda, Floats]:
         values, commands = self._values(basis)
         if learning:
-            return QLambda.stored(self.arrays, values, self._rates(learning)), commands
+            # A trace is as long as the values and outlives no episode, so policies of like size share one.
+            length = 2 ** len(values.parameters).bit_length()
+            trace = learning.once(("trace", length), lambda: Trace.empty(length))
+            return QLambda.stored(self.arrays, values, self._rates(learning), trace), commands
         # A trace of randomness frees a frozen policy from a pose whose best action is to stay in it.
         rates = GREEDY._replace(temperature=Schedule(self.setup["last_temperature"]))
         return QLambda.stored({}, values, rates), commands
