@@ -147,8 +147,9 @@ class EvidenceModel(NamedTuple):
             arrives = self.landmarks.chance_of_goal(x, y, dx, dy, spacing)
         else:  # The goal may be anywhere that the robot has not been.
             arrives = 1.0 - self.occupied[unit]
-        self.basis.activate(states.predicted, self.next_features)
-        column.add_vector(self.next_features, safe * (1.0 - arrives))
+        if safe > 0.0 and arrives < 1.0:
+            self.basis.activate(states.predicted, self.next_features)
+            column.add_vector(self.next_features, safe * (1.0 - arrives))
         return (1.0 - unproven) * self.b[unit, action] + safe * arrives
 
     @kernel

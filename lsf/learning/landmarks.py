@@ -14,6 +14,12 @@ def _ramp(depth: float, width: float) -> float:
 
 
 @helper
+def _length(x: float, y: float) -> float:
+    """`math.hypot` guards against overflow, and costs several times as much."""
+    return math.sqrt(x * x + y * y)
+
+
+@helper
 def _depth_in(box: Floats, x: float, y: float) -> float:
     return min(x - box[0], box[2] - x, y - box[1], box[3] - y)
 
@@ -33,12 +39,12 @@ class Landmarks(NamedTuple):
     def chance_of_goal(self, x: float, y: float, dx: float, dy: float, spacing: float) -> float:
         to_x, to_y = self.goal[0] - x, self.goal[1] - y
         along = min(max((to_x * dx + to_y * dy) / (dx * dx + dy * dy + 1e-18), 0.0), 1.0)
-        return _ramp(self.goal[2] - math.hypot(along * dx - to_x, along * dy - to_y), spacing)
+        return _ramp(self.goal[2] - _length(along * dx - to_x, along * dy - to_y), spacing)
 
     @kernel
     def chance_of_loss(self, x: float, y: float, dx: float, dy: float, spacing: float) -> float:
         # Unknown wind may add as much as the step itself, and falling off the edge costs a whole episode.
-        margin = spacing + math.hypot(dx, dy)
+        margin = spacing + _length(dx, dy)
         chance = _ramp(0.5 * margin - _depth_in(self.edge, x + dx, y + dy), margin)
         for box in self.forbidden:
             for quarter in range(1, 5):

@@ -17,8 +17,8 @@ from lsf.learning.queue import Queue
 from lsf.learning.sparse import Accumulator
 from lsf.learning.transitions import END, Transitions
 
-_EFFORTS_BEFORE_EPISODE = 50
-"""Enough to converge in a usual maze, yet bounded, so that a decision's cost does not grow with the bases."""
+_EFFORTS_BEFORE_EPISODE = 10
+"""Bounded, so that a decision's cost does not grow with the bases. More learns no faster."""
 _WEARINESS = 0.5
 """An action counts for this much each time that an episode repeats it in one place, so no loop lasts."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from lsf.arrays import Store
 from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.standing import Standing
 from lsf.fusion.strategies.dcob_policy import DcobPolicy
 from lsf.fusion.tasks.choice import ChoiceTask
 from lsf.fusion.tasks.maze import MazeTask
@@ -13,6 +14,7 @@ from lsf.fusion.tasks.motion import MotionTask
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import GREEDY, QLambda
 from lsf.motion.episodes import Learner
+from lsf.worlds.outcome import Outcome
 
 
 class ValuePolicy(Behavior):
@@ -44,11 +46,23 @@ class ValuePolicy(Behavior):
         return {"value_map": task.value_map(self.arrays["theta"])} if isinstance(task, MazeTask) else {}
 
 
+def _expected_standing(context: Context) -> Standing:
+    """Once the goal is being reached, learning from nothing is expected to do as the first episodes did.
+
+    On a long route even success scores below zero, so the usual R̄ = 0 would rank it first.
+    """
+    episodes, turn = context.record.episodes, context.settings.selection.behavior_interval
+    if 2 * np.count_nonzero(episodes["outcome"][-turn:] == Outcome.GOAL.value) <= turn:
+        return Standing()
+    worst = min(float(episodes["score"][:turn].min()), 0.0)
+    return Standing(worst, worst**2)
+
+
 class Scratch(Strategy):
     def generate(self, context: Context) -> Iterator[Behavior]:
         task = context.task
         if isinstance(task, ChoiceTask) and task.actions(context):
-            yield ValuePolicy("q-lambda")
+            yield ValuePolicy("q-lambda", standing=_expected_standing(context))
         if isinstance(task, MotionTask):
             for joints in task.first_joint_sets:
                 yield DcobPolicy.fresh(task, joints, wire_fitting=False)
