@@ -1,20 +1,18 @@
 """What each command does, as one call. Heavy imports wait until they are needed."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from lsf.bundled import MAZE_RECIPES, locate
 from lsf.errors import InputError, unknown
-from lsf.experiments.extensions import Extensions, is_code
-from lsf.experiments.folder import CONFIG, Run, writing
+from lsf.experiments.claims import writing
+from lsf.experiments.extensions import Extensions
+from lsf.experiments.folder import CONFIG, Run
 from lsf.experiments.reading import Overrides, resolve
 from lsf.schema import read_toml
 
 Place = str | Path | Run
-
-log = logging.getLogger("lsf")
 
 
 class Options(TypedDict, total=False):
@@ -90,11 +88,7 @@ def learn(environment: Any, **options: Unpack[Options]) -> Run:
 
 def demo(**options: Unpack[Options]) -> Run:
     """Pre-trains the humanoid, lets it learn two mazes, and films the last."""
-    finished = run("demo", **options)
-    own = [each for each in options.get("strategies", ()) if not isinstance(each, str) or is_code(each)]
-    render(finished, trust=[*options.get("trust", ()), *own])
-    write_report(finished)
-    return finished
+    return run("demo", **options)
 
 
 def resume(
@@ -145,16 +139,17 @@ def render(
     trust: Sequence[Any] = (),
 ) -> Path | None:
     """Writes a film and its snapshots, and returns the film; or, if `live`, plays in MuJoCo's viewer."""
+    from lsf.experiments.plan import Plan
     from lsf.report.films import film, viewer
     from lsf.report.films.options import FilmOptions
 
     which = {"task": task, "method": method, "run": run, "episode": episode}
-    options = FilmOptions.parse(
-        which | {"camera": camera, "every": every, "size": size, "out": out}, "render"
-    )
+    how = {"camera": camera, "every": every, "size": size, "out": out}
+    options = FilmOptions.parse(which | how, "render")
     if live:
         viewer.check_live(options)
-    takes = film.shoot(Run(folder), Extensions.trusting(trust), options)
+    stored = Run(folder)
+    takes = film.shoot(stored, Plan.reopen(stored, Extensions.trusting(trust)), options)
     if live:
         viewer.play(takes, options)
         return None
@@ -184,7 +179,8 @@ def _learn(
 
     for key in options.keys() - Options.__annotations__.keys():
         raise unknown("option", key, Options.__annotations__)
-    extensions = Extensions({**Extensions.trusting(options.get("trust", ())), **(extensions or {})})
+    extensions = extensions or Extensions()
+    extensions.trust(options.get("trust", ()))
     settings = dict(options.get("settings", {}))
     if strategies := options.get("strategies"):
         settings["strategies"] = [extensions.name_of(strategy) for strategy in strategies]

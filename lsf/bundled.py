@@ -1,7 +1,8 @@
 """Finds the robots, mazes, recipes and experiments that ship with lsf."""
 
+import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from lsf.errors import InputError, unknown
 
@@ -28,6 +29,10 @@ def data_root() -> Path:
 def bundled(kind: Kind) -> dict[str, Path]:
     paths = sorted(data_root().glob(_PATTERNS[kind]))
     return {path.stem: path for path in paths if path.stem not in _NOT_CHOICES}
+
+
+def bundled_methods() -> dict[str, dict[str, Any]]:
+    return tomllib.loads((data_root() / "sims" / "methods.toml").read_text(encoding="utf-8"))
 
 
 def locate(kind: Kind, name: str | Path, base: Path = Path()) -> Path:

@@ -1,10 +1,9 @@
 """What ships with lsf, by name. It imports nothing heavy, so `lsf list` answers at once."""
 
 import re
-import tomllib
 from pathlib import Path
 
-from lsf.bundled import bundled, data_root
+from lsf.bundled import bundled, bundled_methods
 
 _STRATEGIES = {
     "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
@@ -21,13 +20,12 @@ _STRATEGIES = {
 
 def catalogue() -> dict[str, dict[str, str]]:
     """For each kind of thing, its bundled names and a line about each."""
-    methods = tomllib.loads((data_root() / "sims" / "methods.toml").read_text(encoding="utf-8"))
     files = {
         f"{kind}s": {name: _first_sentence(path) for name, path in bundled(kind).items()}
         for kind in ("robot", "maze", "recipe", "experiment")
     }
     files["robots"] = {"point": "The author's 2-D robot, with no physics."} | files["robots"]
-    descriptions = {name: table["description"] for name, table in methods.items()}
+    descriptions = {name: table["description"] for name, table in bundled_methods().items()}
     return files | {"methods": descriptions, "strategies": _STRATEGIES}
 
 

@@ -194,7 +194,7 @@ def bench(parts: Positional[tuple[str, ...]] = ()) -> None:
     """Time lsf beside the author's C++ library and its own limits. Takes a few minutes.
 
     Args:
-        parts: Some of learners, physics, workers and commands. By default all.
+        parts: Some of learners, physics, workers, commands and growth. By default all but growth.
     """
     from lsf.bench import bench
 

@@ -1,4 +1,4 @@
-"""Sees a run through: its folder, its workers, its progress bar and its report."""
+"""Sees a run through: its folder, its workers, its progress bar, its film and its report."""
 
 import logging
 from pathlib import Path
@@ -10,9 +10,10 @@ from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElaps
 
 from lsf.compile_cache import is_cold
 from lsf.errors import InputError, LsfError
+from lsf.experiments.claims import new_folder
 from lsf.experiments.experiment import Experiment
 from lsf.experiments.extensions import Extensions
-from lsf.experiments.folder import Run, new_folder
+from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.runner import run_jobs, unfinished
 from lsf.experiments.workers import connect, start_workers
@@ -63,10 +64,22 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
         raise
     run.write_episodes()
     _pass_on_notes(run)
-    write_report([run], None, locked=True)
+    try:
+        if run.experiment.film and not failed:
+            _film(run, plan)
+    finally:
+        write_report([run], None, locked=True)
     if failed:
         raise LsfError(f"{len(failed)} of {len(run.jobs)} runs failed; the rest are in {run.path}")
     return run
+
+
+def _film(run: Run, plan: Plan) -> None:
+    from lsf.report.films.film import shoot, write_film
+    from lsf.report.films.options import FilmOptions
+
+    if not (run.path / "film.mp4").exists():
+        write_film(shoot(run, plan, FilmOptions()), run.path, FilmOptions())
 
 
 def _cores(jobs: int | None) -> int:

@@ -30,9 +30,16 @@ def steps(rng):
         yield state, rng.normal(), state + np.array([0.3, -0.1]) + rng.normal(0, 0.05, 2)
 
 
+def dense(columns, action):
+    matrix = np.zeros((len(columns.row), len(columns.row)))
+    for unit, filled in enumerate(columns.filled[:, action]):
+        matrix[columns.row[unit, action, :filled], unit] = columns.entry[unit, action, :filled]
+    return matrix
+
+
 def planned(model, action):
     model.refresh()
-    return model.transitions.columns.dense(action)
+    return dense(model.transitions.columns, action)
 
 
 def test_one_simple_update_worked_by_hand():
@@ -49,7 +56,7 @@ def test_one_mixfs_update_worked_by_hand():
     model.learn(at(1), 0, 0.0, at(3), False)  # e_x = 2, and e_φ = unit 3 − unit 1
     states = model.dynamics.states
     assert (states.d[0, 0], states.B[1, 0, 0], states.A[0, 0, 0]) == pytest.approx((0.5, 0.5, 0.05))
-    np.testing.assert_allclose(model.dynamics.residual.matrices.dense(0)[:, 1], [0, -0.25, 0, 0.25])
+    np.testing.assert_allclose(dense(model.dynamics.residual.matrices, 0)[:, 1], [0, -0.25, 0, 0.25])
     np.testing.assert_allclose(planned(model, 0)[:, 1], [0, 0, 0.8, 0.2])
 
 

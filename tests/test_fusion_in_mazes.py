@@ -35,6 +35,12 @@ def test_lsf_solves_a_grid_that_is_not_square(seed):
     assert success(learn(plan_of({"maze": maze.model_dump()}, episodes=20))[0], 10) >= 0.9
 
 
+def test_a_route_so_long_that_success_scores_below_zero_stays_with_the_planner():
+    maze = maze_from_grid(random_grid(41, 41, np.random.default_rng(142)), "grid")
+    record = learn(plan_of({"maze": maze.model_dump()}, episodes=80))[0]
+    assert record.episodes["return"].max() < 0 and success(record, 60) == 1
+
+
 def test_lsf_finds_a_goal_that_it_was_not_told_of():
     assert success(learn(plan_of(MIDDLE, episodes=150, settings={"model.knows_goal": False}))[0], 10) >= 0.9
 
@@ -96,6 +102,18 @@ def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
 def test_strategies_that_cannot_start_are_refused_before_any_work():
     with pytest.raises(lsf.InputError, match="none of the strategies gait, planning can start on 'hard'"):
         plan_of(HARD, settings={"strategies": ["gait", "planning"]})
+
+
+@pytest.mark.parametrize(
+    ("later", "strategies"),
+    [
+        (HARD, ["gait"]),
+        ({"recipe": {"name": "hard", "reward": {"turn": 1}, "strategies": ["model"]}}, None),
+    ],
+)
+def test_a_task_that_follows_a_recipe_is_checked_before_that_is_learned(later, strategies):
+    with pytest.raises(lsf.InputError, match="can start on 'hard'"):
+        plan_of({"recipe": "crawl"}, later, robot="humanoid", settings={"strategies": strategies})
 
 
 def test_the_loop_learns_the_same_compiled_and_as_python():

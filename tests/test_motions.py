@@ -6,7 +6,6 @@ import pytest
 from helpers import ROBOTS, fusion_of, learn, plan_of
 
 import lsf
-from lsf.fusion.tasks.motion import joint_set_table
 from lsf.motion.dcob import neighbour_radii
 from lsf.motion.figures import motion_figures
 from lsf.worlds.body import QPOS
@@ -57,7 +56,7 @@ def test_a_dcob_action_worked_by_hand(offset, ticks):
 def test_a_freed_gait_starts_as_its_parent_moves():
     fusion = fusion_of(plan_of({"recipe": QUICK}))
     parent, task = candidate(fusion, "gait 3"), fusion.context.task
-    child = parent.child("16", joints=joint_set_table(task.machine.joint_sets["16"]))
+    child = parent.child("16", joints=task.machine.joint_sets["16"].table())
     child.practise(fusion.context, 1, fusion.rng)
     before, after = (taped_motor(fusion, each)[0] for each in (parent, child))
     assert np.abs(before.waves[1:]).max() > 0.01
@@ -69,7 +68,7 @@ def test_a_freed_gait_starts_as_its_parent_moves():
 def test_a_freed_policy_picks_its_parents_targets(name, rng):
     fusion = fusion_of(plan_of({"recipe": QUICK}))
     parent, task = candidate(fusion, name), fusion.context.task
-    child = parent.child("7", joints=joint_set_table(task.machine.joint_sets["7"]))
+    child = parent.child("7", joints=task.machine.joint_sets["7"].table())
     child.controller(task.machine, task.bodies()[0], fusion.context)
     pairs = [taped_motor(fusion, each) for each in (parent, child)]
     assert len(pairs[1][0].commands) > len(pairs[0][0].commands)

@@ -11,7 +11,8 @@ import tomli_w
 
 import lsf
 from lsf.experiments.archive import Archive
-from lsf.experiments.folder import Run, writing
+from lsf.experiments.claims import writing
+from lsf.experiments.folder import Run
 from lsf.experiments.reading import Overrides, resolve
 from lsf.experiments.summary import PAPER_TABLE
 from lsf.files import write_file

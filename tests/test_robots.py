@@ -85,7 +85,8 @@ def test_lifting_keeps_the_targets_and_projecting_averages_them():
 )
 def test_a_users_robot_loads_with_no_settings_and_holds_its_pose(path, mass, length, forward, planar):
     robot = load_robot(path)
-    assert (robot.mass, robot.length) == (pytest.approx(mass), pytest.approx(length, rel=0.02))
+    assert build_scene(robot).model.body_mass.sum() == pytest.approx(mass)
+    assert robot.length == pytest.approx(length, rel=0.02)
     assert robot.planar == planar
     np.testing.assert_allclose([robot.forward, robot.up], [forward, [0, 0, 1]], atol=0.02)
     assert_holds_its_pose(robot)
@@ -107,11 +108,11 @@ def test_a_users_robot_loads_with_no_settings_and_holds_its_pose(path, mass, len
         ("gymnasium", "envs/mujoco/assets/ant.xml", True),
     ],
 )
-def test_well_known_walkers_load_and_hold_their_pose(package, file, stands):
+def test_well_known_walkers_load_and_hold_their_pose(package, file, stands, caplog):
     if (found := importlib.util.find_spec(package)) is None:
         pytest.skip(f"{package} is not installed")
     robot = load_robot(Path(found.origin).parent / file)
-    assert (robot.up[2] > 0.95) == stands
+    assert (robot.up[2] > 0.95) == stands == ("falls over" not in caplog.text)
     assert_holds_its_pose(robot)
 
 

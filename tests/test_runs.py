@@ -18,7 +18,8 @@ import pytest
 import lsf
 from lsf.experiments import runner
 from lsf.experiments.archive import Archive
-from lsf.experiments.folder import Job, writing
+from lsf.experiments.claims import writing
+from lsf.experiments.folder import Job
 from lsf.fusion.library import Record
 
 MAZES = {
@@ -204,6 +205,52 @@ def test_a_run_folder_never_imports_the_code_that_it_names(tmp_path):
         [sys.executable, "-c", code, run.path], cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0 and result.stderr.count("--trust") == 3 and "success" in result.stdout
+
+
+FIXED = """
+import lsf
+class Learner:
+    def begin(self): pass
+    def choose(self, state, rng): return {action}
+    def learn(self, *step): pass
+class ValuePolicy(lsf.Behavior):  # as one of lsf's own classes is named
+    def learner(self, context, learning): return Learner()
+class Fixed(lsf.Strategy):
+    def generate(self, context): yield ValuePolicy("fixed")
+"""
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_classes_of_one_name_in_different_files_stay_apart(jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+    files = [tmp_path / "north.py", tmp_path / "south.py"]
+    for file, action in zip(files, (0, 8), strict=True):
+        file.write_text(FIXED.format(action=action))
+    maze = {"bounds": [0, 0, 9, 9], "start": [4, 4], "goal": [4, 7], "corridor": 1.0}
+    methods = {file.stem: {"strategies": [f"{file}:Fixed"]} for file in files} | {"q-lambda": {}}
+    experiment = {"tasks": [{"maze": maze, "episodes": 20}], "method": methods}
+    run = lsf.run(experiment, out=tmp_path / "run", jobs=jobs)
+    north, south, own = run.episodes["success"].reshape(3, 20)
+    assert north.all() and not south.any() and 0 < own.mean() < 1
+    assert [lsf.evaluate(run, method=file.stem, trust=files)["maze"]["success"] for file in files] == [1, 0]
+    with pytest.raises(lsf.InputError, match="--trust north"):
+        lsf.evaluate(run, method="north")
+
+
+def test_each_recipe_keeps_its_own_lambda(tmp_path):
+    recipes = [{"duration": 0.1, "reward": reward} for reward in (lambda terms: 1.0, lambda terms: 2.0)]
+    run = lsf.pretrain(*recipes, strategies=["gait"], episodes=1, out=tmp_path, jobs=1)
+    assert run.episodes["return"].tolist() == [1, 2]
+
+
+def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatch):
+    experiment = {"film": True, "tasks": [{"maze": "easy1", "episodes": 10}]}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(runner, "write_file", lambda *arguments: signal.raise_signal(signal.SIGINT))
+        lsf.run(experiment, out=tmp_path)
+    for _ in range(2):
+        lsf.resume(tmp_path)
+    assert [path.name for path in tmp_path.glob("*.mp4")] == ["film.mp4"]
 
 
 def test_no_run_overwrites_another(mazes, tmp_path, monkeypatch):

@@ -52,8 +52,8 @@ def describe(line: Line, stick: float | None) -> str:
 
 
 def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
-    """Yields the table line by line. `parts` chooses among learners, physics, workers and commands."""
-    from lsf.bench import commands, learners, physics
+    """Yields the table line by line. Without `parts`, all of them but the slow `growth`."""
+    from lsf.bench import commands, growth, learners, physics
     from lsf.errors import unknown
 
     known: dict[str, Callable[[], Iterator[Line]]] = {
@@ -61,12 +61,13 @@ def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
         "physics": physics.lines,
         "workers": commands.worker_lines,
         "commands": commands.lines,
+        "growth": growth.lines,
     }
     for part in set(parts) - set(known):
         raise unknown("part", part, known)
     stick = yardstick()
     yield f"One yardstick (yd) is {1e6 * stick:.1f} µs here." if stick else "No dm-control: times are plain."
     yield f"{'':<52}{'measured':>13}{'limit':>8}{'ratio':>7}{'peer':>14}{'lead':>7}"
-    for part in parts or known:
+    for part in parts or list(known)[:-1]:
         for line in known[part]():
             yield describe(line, stick)

@@ -1,8 +1,5 @@
 """What users wait for, by the clock: whole commands, and the gain from a second worker."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,16 +8,12 @@ import numpy as np
 
 from lsf.bench import Line
 from lsf.bench.learners import fusion_of, planned
+from lsf.bench.processes import cost_of
 from lsf.errors import LsfError
 
 
 def _seconds(folder: str, command: str, **environment: str) -> float:
-    start = time.perf_counter()
-    arguments = [sys.executable, "-m", "lsf", *command.split()]
-    done = subprocess.run(arguments, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
-    if done.returncode:
-        raise LsfError(f"`lsf {command}` failed: {done.stderr}")
-    return time.perf_counter() - start
+    return cost_of(folder, command, **environment).seconds
 
 
 def worker_lines() -> Iterator[Line]:
@@ -47,9 +40,8 @@ def lines() -> Iterator[Line]:
         for command, limit in (("--help", 0.5), ("list", 0.5), ("maze hard", 6)):
             warm = min(_seconds(folder, command) for _ in range(3))
             yield Line(f"lsf {command}", warm, "s", limit)
-        yield Line(
-            "Compiling for that, the first time", _seconds(folder, command, LSF_CACHE=folder) - warm, "s", 45
-        )
+        cold = _seconds(folder, command, LSF_CACHE=folder)
+        yield Line("Compiling for that, the first time", cold - warm, "s", 45)
         _seconds(folder, "pretrain sprint --strategies gait --episodes 16 --out motion")
         yield Line("lsf render, 10 s at 640 × 480", _seconds(folder, "render motion"), "s", 30)
         yield Line("lsf run point-transfer", _seconds(folder, "run point-transfer --out transfer"), "s", 120)

@@ -55,12 +55,8 @@ def lines() -> Iterator[Line]:
     yield Line("Dyna decision, Simple", _decision_cost("lsf-simple", 1000, 10, _PEERS_DYNA), "cpu", 0.25, 5.0)
     yield Line("Dyna decision, MixFS", _decision_cost("lsf-mixfs", 1000, 10, _PEERS_DYNA), "cpu", 0.4, 9.6)
     small, large = _decision_cost("lsf", 100, 20, _SMALL), _decision_cost("lsf", 100, 3, _LARGE)
-    yield Line(
-        f"lsf decision, 6,400 bases over 64 ({1e6 * large:.0f} and {1e6 * small:.0f} µs)",
-        large / small,
-        "×",
-        10,
-    )
+    both = f"{1e6 * large:.0f} and {1e6 * small:.0f} µs"
+    yield Line(f"lsf decision, 6,400 bases over 64 ({both})", large / small, "×", 10)
     fusion = fusion_of(planned({"maze": "hard"}, "lsf-mixfs", 1, _LARGE))
     fusion.candidates()
     model = next(fusion.record.all(Observer)).model(fusion.context)

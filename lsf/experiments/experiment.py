@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from lsf.errors import InputError
 from lsf.fusion.settings import Settings
@@ -19,14 +19,12 @@ MOST_JOBS = 100_000
 MOST_ROWS = 50_000_000
 
 
-class TaskSpec(Schema):
-    """One of a maze, a recipe or a named world."""
+class OneTask(Schema):
+    """One of a maze, a recipe and a named world."""
 
-    name: Name
-    episodes: Episodes
-    robot: str
-    maze: Maze | None = None
-    recipe: Recipe | None = None
+    name: Any
+    maze: Any = None
+    recipe: Any = None
     world: str | None = None
 
     @model_validator(mode="after")
@@ -34,6 +32,14 @@ class TaskSpec(Schema):
         if [self.maze, self.recipe, self.world].count(None) != 2:
             raise InputError("a task needs exactly one of maze, recipe and world")
         return self
+
+
+class TaskSpec(OneTask):
+    name: Name
+    episodes: Episodes
+    robot: str
+    maze: Maze | None = None
+    recipe: Recipe | None = None
 
 
 class Variant(NamedTuple):
@@ -59,6 +65,8 @@ class Experiment(Schema):
     library: tuple[str, ...] = ()
     tasks: Annotated[tuple[TaskSpec, ...], Field(min_length=1)]
     """Learned one after another."""
+    film: StrictBool = False
+    """Whether the run ends with a film of its last task."""
     robot_settings: RobotSettings = RobotSettings()
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     method: dict[str, Settings]

@@ -53,25 +53,31 @@ class Extensions(dict[str, Any]):
 
     @classmethod
     def trusting(cls, sources: Iterable[Any]) -> "Extensions":
-        """`sources` are Python files, classes and functions, or `gym:MODULE` for an environment's module."""
         extensions = cls()
+        extensions.trust(sources)
+        return extensions
+
+    def trust(self, sources: Iterable[Any]) -> None:
+        """`sources` are Python files, classes and functions, or `gym:MODULE` for an environment's module."""
         for source in sources:
             if isinstance(source, str | Path) and str(source).startswith("gym:"):
-                extensions[str(source)] = True
+                self[str(source)] = True
             elif isinstance(source, str | Path):
                 path = Path(str(source).rpartition(":")[0] if is_code(str(source)) else source)
                 members = vars(import_file(path)).items()
-                extensions.update({f"{path.name}:{name}": each for name, each in members if callable(each)})
+                self.update({f"{path.name}:{name}": each for name, each in members if callable(each)})
             else:
-                extensions.name_of(source)
-        return extensions
+                self.name_of(source)
 
     def name_of(self, source: Any) -> str:
         """Takes in an object, and returns the name by which settings refer to it."""
         if isinstance(source, str):
             return source
-        name = getattr(source, "__name__", type(source).__name__)
-        self[name] = source
+        name = own = getattr(source, "__name__", type(source).__name__)
+        count = 1
+        while self.setdefault(name, source) is not source:  # Every lambda has the same name.
+            count += 1
+            name = f"{own}-{count}"
         return name
 
     def load(self, name: str) -> None:
@@ -82,7 +88,26 @@ class Extensions(dict[str, Any]):
             raise InputError(f"two different files give {short_name(name)}; rename one of them")
 
     def find(self, name: str) -> Any:
-        if short_name(name) not in self:
-            file = f"--trust {name.rpartition(':')[0]}" if is_code(name) else f"trust=[{name}] from Python"
-            raise InputError(f"this run uses the code {name}, which lsf runs only if you name it: {file}")
-        return self[short_name(name)]
+        mend = f"--trust {name.rpartition(':')[0]}" if is_code(name) else f"trust=[{name}] from Python"
+        return self._trusted(short_name(name), name, mend)
+
+    def environment(self, world: str) -> Any:
+        """What makes the Gymnasium environment that `world` names, in one of four ways.
+
+        gym:ID is a registered one, gym:MODULE:ID one that a module registers, gym:FILE.py:NAME a class or
+        function, and gym:<NAME> an object passed from Python. All but the first run users' code.
+        """
+        name, code = world.removeprefix("gym:"), code_of_world(world)
+        if name.startswith("<"):
+            return self.find(name[1:-1])
+        if code is None:
+            return self.get(name, name)
+        if is_code(code):
+            return self.find(code)
+        self._trusted(code, name, f"--trust {code}")
+        return name
+
+    def _trusted(self, key: str, name: str, mend: str) -> Any:
+        if key not in self:
+            raise InputError(f"this run uses the code {name}, which lsf runs only if you name it: {mend}")
+        return self[key]

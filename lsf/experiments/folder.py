@@ -1,6 +1,5 @@
-"""A run folder: making one, and reading what it holds."""
+"""A run folder: reading what it holds, and its table of episodes."""
 
-import contextlib
 import csv
 import functools
 import hashlib
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
@@ -29,8 +27,6 @@ COLUMNS = (
     "method", "run", "task", "episode", "return", "decisions", "sim_seconds", "success", "outcome",
     "behavior", "strategy",
 )  # fmt: skip
-_LOCK = ".lock"
-_RUNS = Path("runs")
 
 
 class Job(NamedTuple):
@@ -38,54 +34,6 @@ class Job(NamedTuple):
 
     variant: int
     run: int
-
-
-@contextlib.contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    """Keeps other commands from writing the folder. The lock dies with its process."""
-    lock = FileLock(folder / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another lsf command is writing {folder}; wait for it to end") from None
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextlib.contextmanager
-def new_folder(out: Path | None, name: str) -> Iterator[Path]:
-    """Claims `out`, which must be empty, or else the first free one of runs/NAME, runs/NAME-2, ..."""
-    try:
-        (out or _RUNS).mkdir(parents=True, exist_ok=True)
-        out = out or _first_free_folder(name)
-    except OSError as error:
-        raise InputError(
-            f"cannot make the folder {out or _RUNS}: {error.strerror}; name another with --out"
-        ) from None
-    _refuse_if_used(out)
-    with writing(out):
-        _refuse_if_used(out)
-        yield out
-
-
-def _first_free_folder(name: str) -> Path:
-    folder, count = _RUNS / file_name(name), 1
-    while True:
-        with contextlib.suppress(FileExistsError):
-            folder.mkdir()
-            return folder
-        count += 1
-        folder = _RUNS / f"{file_name(name)}-{count}"
-
-
-def _refuse_if_used(folder: Path) -> None:
-    if any(path.name != _LOCK for path in folder.iterdir()):
-        mend = f"continue it with `lsf resume {folder}`, or " if (folder / CONFIG).exists() else ""
-        raise InputError(f"{folder} is not empty, and a run never overwrites; {mend}name another --out")
 
 
 class Run:
@@ -180,12 +128,8 @@ class Run:
                 for value in variant.swept.values()
             ]
             for record in records:
-                task, actors = (
-                    text(record.task),
-                    [(text(m.name), text(m.strategy)) for m in record.modules.values()],
-                )
-                for episode, (total, decisions, seconds, outcome, _, behavior) in enumerate(
-                    record.episodes.tolist()
-                ):
+                task, rows = text(record.task), record.episodes.tolist()
+                actors = [(text(each.name), text(each.strategy)) for each in record.modules.values()]
+                for episode, (total, decisions, seconds, outcome, _, behavior) in enumerate(rows):
                     figures = round(total, 9), decisions, round(seconds, 6), int(outcome == Outcome.GOAL)
                     yield method, job.run, task, episode, *figures, labels[outcome], *actors[behavior], *swept

@@ -1,15 +1,18 @@
 """What a run starts from: the modules of other runs, and the primitives that ship with lsf."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from lsf.bundled import data_root
 from lsf.errors import InputError
 from lsf.experiments.archive import Archive
+from lsf.experiments.experiment import TaskSpec
 from lsf.experiments.folder import INHERITED, Job, Run
 from lsf.files import write_file
 from lsf.fusion.library import Record
+from lsf.worlds.robots.robot import Robot
 
 SHIPPED = "primitives/humanoid.npz"
 
@@ -30,8 +33,20 @@ def inherited(sources: Iterable[str | Path]) -> list[Record]:
     return records
 
 
-def shipped_primitives() -> list[Record]:
-    return [replace(record, origin="lsf") for record in Archive.read(data_root() / SHIPPED).records]
+def lacking_primitives(
+    tasks: Sequence[TaskSpec], robots: Mapping[str, Robot], library: Sequence[Record]
+) -> list[Record]:
+    """The shipped ones for the roles that neither the library nor a recipe before the first maze fills."""
+    embodied = [(task, robots[task.robot]) for task in tasks if task.robot in robots]
+    walkers = {robot.identity for task, robot in embodied if task.maze and not robot.wheeled}
+    filled = {(record.robot, record.about.get("role")) for record in library}
+    for task, robot in itertools.takewhile(lambda pair: not pair[0].maze, embodied):
+        filled.add((robot.identity, task.recipe and task.recipe.maze_role))
+    return [
+        replace(record, origin="lsf")
+        for record in (Archive.read(data_root() / SHIPPED).records if walkers else ())
+        if record.robot in walkers and (record.robot, record.about["role"]) not in filled
+    ]
 
 
 def write_pack(sources: list[Path], out: Path) -> Path:

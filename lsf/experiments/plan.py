@@ -2,31 +2,25 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import tomli_w
 
-from lsf.bundled import MAZE_RECIPES
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
-from lsf.experiments.experiment import Experiment, TaskSpec, Variant
+from lsf.experiments.experiment import Experiment, Variant
 from lsf.experiments.extensions import Extensions, code_of_world, is_code, short_name
 from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
-from lsf.experiments.inheritance import inherited, shipped_primitives
+from lsf.experiments.inheritance import inherited, lacking_primitives
+from lsf.experiments.tasks import make_task
 from lsf.files import file_name, write_file
 from lsf.fusion.algorithm import Fusion
 from lsf.fusion.context import Context, Strategy, Task
-from lsf.fusion.library import Record
+from lsf.fusion.library import OURS, Record
 from lsf.fusion.strategies import STRATEGIES
-from lsf.fusion.tasks.maze import MazeTask
-from lsf.fusion.tasks.motion import MotionTask
-from lsf.fusion.tasks.named import named_task
-from lsf.fusion.tasks.robot_maze import RobotMazeTask
-from lsf.motion.recipe import Recipe
-from lsf.schema import merged
 from lsf.worlds.robots.robot import Robot, load_robot
 from lsf.worlds.robots.settings import RobotSettings
 
@@ -48,8 +42,8 @@ class Plan:
         """Loads and checks everything, so that a mistake shows before any work is done."""
         library = inherited(experiment.library)
         robots = {name: _robot(name, experiment, library) for name in _robot_names(experiment)}
+        library[:0] = lacking_primitives(experiment.tasks, robots, library)
         plan = cls(experiment, list(experiment.variants()), robots, library, extensions)
-        plan._fall_back_on_shipped_primitives()
         for name in plan._code_names() if may_import else ():
             extensions.load(name)
         plan.check()
@@ -81,23 +75,25 @@ class Plan:
         write_file(folder / CONFIG, tomli_w.dumps(table))
 
     def check(self) -> None:
+        """Starts every task of every variant, with untrained motions in place of those yet to be learned."""
+        for spec in self.experiment.tasks:
+            if spec.recipe and spec.recipe.reward_function:
+                self.extensions.find(spec.recipe.reward_function)
         rng = np.random.default_rng(0)
         for variant in range(len(self.variants)):
-            earlier: list[Record] = []
+            motions: list[Record] = []
             for index, spec in enumerate(self.experiment.tasks):
                 fusion = self.fusion(Job(variant, 0), index, [], rng)
-                if spec.recipe and spec.recipe.reward_function:
-                    self.extensions.find(spec.recipe.reward_function)
-                # What earlier tasks will have to offer cannot be known yet.
-                if not any(record.about.get("role") for record in earlier):
-                    fusion.candidates()
-                earlier.append(fusion.record)
+                fusion.context.library += motions
+                first = fusion.candidates()[0]
+                if spec.recipe:
+                    motions.append(replace(fusion.record, modules={first.name: first}, champion=first.name))
 
     def task(self, variant: int, index: int) -> Task:
         if (variant, index) not in self._tasks:
-            self._tasks[variant, index] = self._make_task(
-                self.experiment.tasks[index], self.variants[variant]
-            )
+            spec, settings = self.experiment.tasks[index], self.variants[variant].settings
+            robot, overrides = self.robots.get(spec.robot), self.experiment.robot_settings
+            self._tasks[variant, index] = make_task(spec, settings, robot, overrides, self.extensions)
         return self._tasks[variant, index]
 
     def context(self, job: Job, index: int, records: list[Record], threads: int = 1) -> Context:
@@ -107,8 +103,9 @@ class Plan:
         record = (
             records[index] if index < len(records) else Record(task.name, task.robot, task.about(library))
         )
+        homes = {name: each.__module__ for name, each in self.extensions.items() if isinstance(each, type)}
         for each in (*library, record):
-            each.revive()
+            each.revive(homes | dict.fromkeys(STRATEGIES, OURS))
         return Context(task, self.variants[job.variant].settings, record, library, threads)
 
     def fusion(
@@ -136,49 +133,12 @@ class Plan:
             )
         return strategy()
 
-    def _make_task(self, spec: TaskSpec, variant: Variant) -> Task:
-        settings, robot = variant.settings, self.robots.get(spec.robot)
-        if spec.recipe is not None:
-            if robot is None:
-                raise InputError(
-                    "the point robot has no joints and no motions to learn; run `lsf maze` with it"
-                )
-            recipe = Recipe.parse(merged(spec.recipe.model_dump(), settings.recipe), f"recipe {spec.name!r}")
-            function = self.extensions.get(short_name(recipe.reward_function or ""))
-            return MotionTask(spec.name, recipe, robot, function, self.experiment.robot_settings)
-        if spec.maze is None:
-            return named_task(spec.name, str(spec.world), settings, self.extensions)
-        if robot is None:
-            return MazeTask(spec.name, spec.maze, settings.maze)
-        return RobotMazeTask(spec.name, spec.maze, settings.maze, robot)
-
     def _code_names(self) -> Iterator[str]:
         names = [name for variant in self.variants for name in variant.settings.strategies or ()]
         for recipe in (task.recipe for task in self.experiment.tasks if task.recipe):
             names += [*recipe.strategies, recipe.reward_function or ""]
         yield from filter(is_code, dict.fromkeys(names))
         yield from filter(None, (code_of_world(task.world or "") for task in self.experiment.tasks))
-
-    def _fall_back_on_shipped_primitives(self) -> None:
-        """For the roles that neither the library nor the experiment's own recipes fill."""
-        tasks, robots = self.experiment.tasks, self.robots
-        walkers = {
-            robots[t.robot].identity
-            for t in tasks
-            if t.maze and t.robot in robots and not robots[t.robot].wheeled
-        }
-        filled = {(record.robot, record.about.get("role")) for record in self.library}
-        for task in tasks:
-            if task.maze:
-                break
-            if task.recipe and task.robot in robots:
-                filled.add((robots[task.robot].identity, task.recipe.maze_role))
-        if any((robot, role) not in filled for robot in walkers for role in MAZE_RECIPES):
-            self.library[:0] = [
-                record
-                for record in shipped_primitives()
-                if record.robot in walkers and (record.robot, record.about["role"]) not in filled
-            ]
 
 
 def _robot_names(experiment: Experiment) -> list[str]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import Field
 
-from lsf.bundled import bundled, data_root, locate
+from lsf.bundled import bundled, bundled_methods, locate
 from lsf.errors import InputError, unknown
-from lsf.experiments.experiment import FORMAT, Experiment, TaskSpec
+from lsf.experiments.experiment import FORMAT, Experiment, OneTask, TaskSpec
 from lsf.experiments.extensions import is_code
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe, recipe_table
-from lsf.schema import Name, Schema, Whole, merged, read_toml
+from lsf.schema import Name, Schema, Whole, merged
 from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.mazes.routes import shortest_path
@@ -22,13 +22,12 @@ from lsf.worlds.mazes.routes import shortest_path
 MAZE_EPISODES, GYM_EPISODES = 100, 3000
 
 
-class WrittenTask(Schema):
+class WrittenTask(OneTask):
     name: Name | None = None
     episodes: Episodes | None = None
     robot: str | None = None
     maze: str | dict[str, Any] | None = None
     recipe: str | dict[str, Any] | None = None
-    world: str | None = None
     start: tuple[Whole, Whole] | None = None
     goal: tuple[Whole, Whole] | None = None
 
@@ -39,6 +38,7 @@ class WrittenExperiment(Schema):
     description: Any = ""
     seed: Any = 0
     runs: Any = 1
+    film: Any = False
     robot: str | None = None
     methods: tuple[str, ...] | None = None
     library: tuple[str, ...] = ()
@@ -75,10 +75,6 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             settings[key] = text
     return settings
-
-
-def bundled_methods() -> dict[str, dict[str, Any]]:
-    return read_toml(data_root() / "sims" / "methods.toml")
 
 
 def check_format(version: object, path: Path | str) -> None:
@@ -128,6 +124,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         "methods": names,
         "library": [*(str(base / each) for each in written.library), *map(str, overrides.library)],
         "tasks": _numbered(tasks),
+        "film": written.film,
         "robot_settings": robot_settings,
         "sweep": _flattened(written.sweep),
         "method": methods,
@@ -176,8 +173,6 @@ def _tasks(
         count = usual_episodes if episodes is None else episodes
         return TaskSpec.parse({"name": name, "episodes": count, "robot": robot, **what}, f"task {name!r}")
 
-    if [written.maze, written.recipe, written.world].count(None) != 2:
-        raise InputError("each of the tasks needs exactly one of maze, recipe and world")
     if written.recipe is not None:
         if isinstance(written.recipe, str):
             table, path = recipe_table(written.recipe, base)

@@ -1,15 +1,20 @@
 """The module library: everything that a run has learned, task by task, as plain data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 import numpy as np
 
 from lsf.arrays import Store
+from lsf.errors import InputError
 from lsf.fusion.standing import Standing
+from lsf.worlds.outcome import EPISODE
 
-_CLASSES: dict[str, type["Module"]] = {}
+_CLASSES: dict[str, dict[str, type["Module"]]] = {}
+"""By name, and then by the Python module that defines it: a user's copy of a file keeps its names."""
+OURS = "lsf"
+"""The home of all bundled classes."""
 
 
 @dataclass(eq=False)
@@ -28,16 +33,23 @@ class Module:
     standing: Standing = field(default_factory=Standing)
 
     def __init_subclass__(cls) -> None:
-        _CLASSES[cls.__name__] = cls
+        home = OURS if cls.__module__.startswith("lsf.") else cls.__module__
+        _CLASSES.setdefault(cls.__name__, {})[home] = cls
 
     def __post_init__(self) -> None:
         self.kind = self.kind or type(self).__name__
 
-    def revived(self) -> "Module":
-        """As an instance of its own class, if that has been imported. Nothing is imported for it."""
-        return _CLASSES.get(self.kind, Module)(
-            **{each.name: getattr(self, each.name) for each in fields(self)}
-        )
+    def revived(self, home: str | None) -> "Module":
+        """As an instance of its own class, if that has been imported. Nothing is imported for it.
+
+        `home` is where its strategy was defined, if that is known.
+        """
+        classes = _CLASSES.get(self.kind, {})
+        homes = [home] if home in classes else [each for each in classes if each != OURS] or list(classes)
+        if len(homes) > 1 and home:
+            raise InputError(f"two classes are named {self.kind}, in {' and '.join(homes)}; rename one")
+        cls = classes[homes[0]] if len(homes) == 1 else Module
+        return cls(**{each.name: getattr(self, each.name) for each in fields(self)})
 
 
 Kind = TypeVar("Kind", bound=Module)
@@ -74,8 +86,9 @@ class Record:
         if text not in self.notes:
             self.notes.append(text)
 
-    def revive(self) -> None:
-        self.modules = {name: module.revived() for name, module in self.modules.items()}
+    def revive(self, homes: Mapping[str, str]) -> None:
+        """`homes` are those of the strategies, by name."""
+        self.modules = {name: each.revived(homes.get(each.strategy)) for name, each in self.modules.items()}
 
     def handed_down(self, origin: str) -> "Record":
         """What another run may start from: the best behaviour and the supplementary modules."""
@@ -89,14 +102,5 @@ class Record:
         return f"{self.task!r} of {self.origin}" if self.origin else repr(self.task)
 
 
-EPISODE_ROW = np.dtype(
-    [
-        ("return", "f8"),
-        ("decisions", "i8"),
-        ("sim_seconds", "f8"),
-        ("outcome", "i8"),
-        ("score", "f8"),
-        ("behavior", "i8"),
-    ]
-)
+EPISODE_ROW = np.dtype([*EPISODE.descr, ("score", "f8"), ("behavior", "i8")])
 _NO_EPISODES = np.zeros(0, EPISODE_ROW)

@@ -29,12 +29,8 @@ class Standing:
             square += forgetting * (score * score - square)
             variance = max(variance, square - mean * mean)
             peak = score if score > peak else peak + forgetting * (score - peak) / 4
-        self.mean, self.mean_square, self.peak, self.largest_deviation = (
-            mean,
-            square,
-            peak,
-            math.sqrt(variance),
-        )
+        self.mean, self.mean_square, self.peak = mean, square, peak
+        self.largest_deviation = math.sqrt(variance)
         self.episodes += len(scores)
         if self.to_beat is None:
             self.to_beat = max(scores)

@@ -103,17 +103,10 @@ class Dyna(NamedTuple):
             link = transitions.following[link]
             if unit == destination or probability < self.sweeps.least_probability:
                 continue
-            i = sources.size[0]
-            while i > 0 and (unit, -probability, action) < (
-                sources.at[i - 1],
-                -sources.value[i - 1],
-                actions[i - 1],
-            ):
-                sources.at[i], sources.value[i], actions[i] = (
-                    sources.at[i - 1],
-                    sources.value[i - 1],
-                    actions[i - 1],
-                )
+            i, key = sources.size[0], (unit, -probability, action)
+            while i > 0 and key < (sources.at[i - 1], -sources.value[i - 1], actions[i - 1]):
+                sources.at[i], sources.value[i] = sources.at[i - 1], sources.value[i - 1]
+                actions[i] = actions[i - 1]
                 i -= 1
             sources.at[i], sources.value[i], actions[i] = unit, probability, action
             sources.size[0] += 1

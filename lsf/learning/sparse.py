@@ -118,12 +118,6 @@ class Columns(NamedTuple):
             store.setdefault(f"{name}_filled", np.zeros(shape[:2], np.int32)),
         )
 
-    def dense(self, action: int) -> Floats:
-        matrix = np.zeros((len(self.row), len(self.row)))
-        for unit, filled in enumerate(self.filled[:, action]):
-            matrix[self.row[unit, action, :filled], unit] = self.entry[unit, action, :filled]
-        return matrix
-
     @kernel
     def add_to(self, total: Accumulator, unit: int, action: int, factor: float) -> None:
         for i in range(self.filled[unit, action]):

@@ -6,10 +6,8 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.compiling import compiled, is_compiled, kernel
-from lsf.worlds.outcome import Outcome
+from lsf.worlds.outcome import EPISODE, Outcome
 from lsf.worlds.world import World
-
-EPISODE = np.dtype([("return", "f8"), ("decisions", "i8"), ("sim_seconds", "f8"), ("outcome", "i8")])
 
 
 class Model(Protocol):

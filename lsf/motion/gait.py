@@ -48,12 +48,12 @@ class GaitSpace(NamedTuple):
         scale = self.robot.time_scale
         waves = (vector[1:].reshape(3, -1) * self.swing) @ self.joints.matrix.T
         waves[0] += self.joints.origin
+        frequency = min(TYPICAL_FREQUENCY * math.exp(vector[0] / 2.0) / slowness, HIGHEST_FREQUENCY)
         return Gait(
             body=body,
             state=np.zeros(0),
             waves=waves,
-            frequency=min(TYPICAL_FREQUENCY * math.exp(vector[0] / 2.0) / slowness, HIGHEST_FREQUENCY)
-            / scale,
+            frequency=frequency / scale,
             rest=self.robot.rest_targets(pose),
             low=self.robot.target_low,
             high=self.robot.target_high,

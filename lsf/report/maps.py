@@ -41,11 +41,8 @@ def maze_maps(topics: Sequence[Topic], shown: Collection[Series]) -> Iterator[Pl
         figure = new_figure(count * (side + 0.42))
         data: list[tuple[Any, ...]] = []
         for index, (topic, sample) in enumerate(page, 1):
-            axes, run, label = (
-                figure.add_subplot(count, columns, index),
-                sample.typical_run,
-                sample.series.label,
-            )
+            axes = figure.add_subplot(count, columns, index)
+            run, label = sample.typical_run, sample.series.label
             assert sample.spec.maze is not None
             data += [(topic.name, label, run, *row) for row in _draw_record(axes, sample.begun[run])]
             _draw_maze(axes, sample.spec.maze)

@@ -9,7 +9,8 @@ from typing import Any
 
 import jinja2
 
-from lsf.experiments.folder import Run, new_folder, writing
+from lsf.experiments.claims import new_folder, writing
+from lsf.experiments.folder import Run
 from lsf.experiments.lineage import family_tree
 from lsf.experiments.study import STATISTICS, Sample, Series, Study, Topic
 from lsf.experiments.summary import summarise

@@ -1,6 +1,10 @@
-"""Why an episode ended. The numbers are stored in run folders."""
+"""How an episode went, and why it ended. The numbers are stored in run folders."""
 
 import enum
+
+import numpy as np
+
+EPISODE = np.dtype([("return", "f8"), ("decisions", "i8"), ("sim_seconds", "f8"), ("outcome", "i8")])
 
 
 class Outcome(enum.IntEnum):

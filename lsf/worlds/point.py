@@ -125,10 +125,8 @@ class PointWorld(NamedTuple):
 
         wall = self._first_wall_hit(x, y, dx, dy)
         if wall >= 0:
-            along_x, along_y = (
-                self.walls[wall, 2] - self.walls[wall, 0],
-                self.walls[wall, 3] - self.walls[wall, 1],
-            )
+            along_x = self.walls[wall, 2] - self.walls[wall, 0]
+            along_y = self.walls[wall, 3] - self.walls[wall, 1]
             share = (dx * along_x + dy * along_y) / (along_x**2 + along_y**2)
             dx, dy = share * along_x, share * along_y
             if self._first_wall_hit(x, y, dx, dy) >= 0:
@@ -142,26 +140,14 @@ class PointWorld(NamedTuple):
     @kernel
     def _first_wall_hit(self, x: float, y: float, dx: float, dy: float) -> int:
         """Touching counts as hitting. Returns −1 for none."""
-        to_x, to_y, boxes = x + dx, y + dy, self.wall_boxes
+        to_x, to_y = x + dx, y + dy
         left, right, bottom, top = min(x, to_x), max(x, to_x), min(y, to_y), max(y, to_y)
         for i in range(self.counters[_NEARBY]):
             wall = self.nearby[i]
-            if (
-                max(
-                    boxes[wall, 0] - right,
-                    left - boxes[wall, 2],
-                    boxes[wall, 1] - top,
-                    bottom - boxes[wall, 3],
-                )
-                > 0
-            ):
+            box, ends = self.wall_boxes[wall], self.walls[wall]
+            if max(box[0] - right, left - box[2], box[1] - top, bottom - box[3]) > 0:
                 continue
-            x1, y1, x2, y2 = (
-                self.walls[wall, 0],
-                self.walls[wall, 1],
-                self.walls[wall, 2],
-                self.walls[wall, 3],
-            )
+            x1, y1, x2, y2 = ends[0], ends[1], ends[2], ends[3]
             if not (
                 _same_side(x1, y1, x2 - x1, y2 - y1, x, y, to_x, to_y)
                 or _same_side(x, y, dx, dy, x1, y1, x2, y2)
@@ -171,12 +157,7 @@ class PointWorld(NamedTuple):
 
     @kernel
     def _record(self, action: int) -> None:
-        row = self.tape.next_row()
-        if row >= 0:
-            rows = self.tape.rows
-            rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = (
-                self.seconds(),
-                self.state[0],
-                self.state[1],
-                action,
-            )
+        index = self.tape.next_row()
+        if index >= 0:
+            row = self.tape.rows[index]
+            row[0], row[1], row[2], row[3] = self.seconds(), self.state[0], self.state[1], action

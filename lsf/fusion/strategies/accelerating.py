@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.tasks.motion import Motion, best_trained
+from lsf.fusion.motions import Motion, best_trained
 
 
 class Accelerating(Strategy):

@@ -6,7 +6,8 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.fusion.context import Context
-from lsf.fusion.tasks.motion import Motion, MotionTask, joint_set_from
+from lsf.fusion.motions import Motion
+from lsf.fusion.tasks.motion import MotionTask
 from lsf.learning.basis import Basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.linear import LinearValues
@@ -14,6 +15,7 @@ from lsf.learning.q_lambda import GREEDY, QLambda, Rates, Trace
 from lsf.learning.wires import WireValues
 from lsf.motion.dcob import Dcob, basis_of, neighbour_radii
 from lsf.worlds.body import Body
+from lsf.worlds.robots.joint_sets import JointSet
 from lsf.worlds.robots.robot import Robot
 
 SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
@@ -45,7 +47,7 @@ class DcobPolicy(Motion):
         return cls(f"{'wf-dcob' if wire_fitting else 'dcob'} {joints}", setup | own)
 
     def controller(self, robot: Robot, body: Body, learning: Context | None) -> tuple[Dcob, QLambda]:
-        setup, sensed = self.setup, joint_set_from(self.setup["sensed"])
+        setup, sensed = self.setup, JointSet.from_table(self.setup["sensed"])
         basis = basis_of(sensed)
         targets = basis.centres[:, : sensed.size]
         radii = neighbour_radii(targets, basis.sigma.max(), setup["maximum_norm"])

@@ -4,7 +4,8 @@ import functools
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.tasks.motion import Motion, MotionTask, best_trained
+from lsf.fusion.motions import Motion, best_trained
+from lsf.fusion.tasks.motion import MotionTask
 from lsf.worlds.robots.joint_sets import JointSet
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.tasks.motion import Motion, MotionTask
+from lsf.fusion.motions import Motion
+from lsf.fusion.tasks.motion import MotionTask
 from lsf.learning.evolution import Evolution, covariance_in
 from lsf.motion.episodes import Constant
 from lsf.motion.gait import Gait, GaitSpace

@@ -62,7 +62,6 @@ def chain_figures(
             figures[f"{role}.forward_speed"] = float(strides.advance[own].sum() / seconds)
         figures[f"{role}.wander"] = wander(strides.turn[own], record.about["turns"])
     figures[f"rollovers_in_{OPEN_ACTIONS}_in_the_open"] = float(strides.rolled_over.sum())
-    figures[f"rollovers_in_{WALLED_ACTIONS}_among_walls"] = float(
-        chained(True, WALLED_ACTIONS)[1].rolled_over.sum()
-    )
+    _, walled = chained(True, WALLED_ACTIONS)
+    figures[f"rollovers_in_{WALLED_ACTIONS}_among_walls"] = float(walled.rolled_over.sum())
     return figures

@@ -12,8 +12,7 @@ from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.settings import GymSettings, QLearning
 from lsf.fusion.tasks.choice import ChoiceTask
-from lsf.fusion.tasks.gym_source import make_env
-from lsf.fusion.tasks.gym_world import GymWorld, survey
+from lsf.fusion.tasks.gym_world import GymWorld, make_env, survey
 from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates

@@ -1,11 +1,13 @@
 """A Gymnasium environment as a world, and what random play shows of its scales."""
 
+import inspect
 import math
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
@@ -19,6 +21,23 @@ _SURVEY_STEPS = 3000
 _PERSISTENCE = 0.8
 """The chance of repeating an action, which takes random play much further."""
 _UNBOUNDED = 1e6
+
+
+def make_env(source: Any, title: str, filmed: bool = False) -> gymnasium.Env:
+    """An instance is used as it is. Others are asked for frames if `filmed` and they take a render mode."""
+    mode: dict[str, Any] = {"render_mode": "rgb_array"} if filmed else {}
+    try:
+        if isinstance(source, str | EnvSpec):
+            source = gymnasium.make(source, **mode)
+        elif callable(source) and not isinstance(source, gymnasium.Env):
+            source = source(**mode) if "render_mode" in inspect.signature(source).parameters else source()
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
+        raise InputError(f"cannot make the environment {title}: {error}") from error
+    if not isinstance(source, gymnasium.Env):
+        raise InputError(
+            f"{title} is a {type(source).__name__}; give one gymnasium.Env, its id, or a function for it"
+        )
+    return source
 
 
 class GymWorld:
@@ -60,9 +79,8 @@ class GymWorld:
         self._observe(observation, float(reward))
         if terminated:
             return float(reward), Outcome.TERMINATED
-        return float(reward), Outcome.TIME_OUT if truncated or len(
-            self.taken
-        ) >= self.time_limit else Outcome.RUNNING
+        out_of_time = truncated or len(self.taken) >= self.time_limit
+        return float(reward), Outcome.TIME_OUT if out_of_time else Outcome.RUNNING
 
     def seconds(self) -> float:
         return len(self.taken) * self.step_seconds

@@ -122,9 +122,8 @@ class MazeTask(ChoiceTask):
             arrived = episodes[-1]["outcome"][0] == Outcome.GOAL
             ratios.append((length / shortest_length(self.maze) if arrived else math.inf, _thinned(path)))
         results = np.concatenate(episodes)
-        ratio, context.record.arrays["greedy_path"] = sorted(ratios, key=lambda pair: pair[0])[
-            len(ratios) // 2
-        ]
+        ratios.sort(key=lambda pair: pair[0])
+        ratio, context.record.arrays["greedy_path"] = ratios[len(ratios) // 2]
         figures = {
             "success": (results["outcome"] == Outcome.GOAL).mean(),
             "return": results["return"].mean(),

@@ -11,6 +11,7 @@ from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
 from lsf.fusion.context import Behavior, Context, Task
 from lsf.fusion.library import Record
+from lsf.fusion.motions import Motion
 from lsf.motion.episodes import Learner, run_episodes
 from lsf.motion.figures import motion_figures
 from lsf.motion.practice import Motor, Practice, Rewarded, RewardFunction, Rules
@@ -19,7 +20,6 @@ from lsf.worlds.body import Body, Starts, Stride
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.performance import Performance
 from lsf.worlds.placing import PEN, placed, poses_by_walls
-from lsf.worlds.robots.joint_sets import JointSet
 from lsf.worlds.robots.robot import Robot
 from lsf.worlds.robots.settings import RobotSettings
 from lsf.worlds.scene import Scene, build_scene
@@ -31,50 +31,6 @@ TEST_SECONDS = 10.0
 _TESTS = 5
 
 Controller = Callable[[Body], tuple[Motor, Learner]]
-
-
-class Motion(Behavior):
-    """A behaviour that moves a robot's joints. Its setup is enough to run it in any other task."""
-
-    def controller(self, robot: Robot, body: Body, learning: Context | None) -> tuple[Motor, Learner]:
-        """Frozen, unless given the context to learn in."""
-        raise NotImplementedError
-
-    @functools.cached_property
-    def joints(self) -> JointSet:
-        return joint_set_from(self.setup["joints"])
-
-    def stride_ticks(self, robot: Robot) -> int:
-        return ticks_of(self.setup["stride"], robot)
-
-    def child(self, name: str, **changes: Any) -> "Motion":
-        """A candidate that will take over what this has learned, if it is selected."""
-        return type(self)(
-            f"{self.name} > {name}", self.setup | changes, self.name, standing=self.standing.for_child()
-        )
-
-
-def best_trained(context: Context) -> list[Motion]:
-    """The motion to derive others from, if any: deriving from all would spread the episodes too thin."""
-    best = max(context.record.all(Motion), key=lambda motion: motion.standing.mean, default=None)
-    return [best] if best and best.standing.trained_enough(context.settings.selection) else []
-
-
-def joint_set_table(joints: JointSet) -> dict[str, Any]:
-    return {
-        key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(joints).items()
-    }
-
-
-def joint_set_from(table: dict[str, Any]) -> JointSet:
-    fields: dict[str, Any] = {
-        k: np.array(value) if isinstance(value, list) else value for k, value in table.items()
-    }
-    return JointSet(**fields)
-
-
-def ticks_of(seconds: float, robot: Robot) -> int:
-    return max(1, round(seconds * robot.time_scale / robot.tick))
 
 
 class _Ground(NamedTuple):
@@ -131,9 +87,7 @@ class MotionTask(Task):
             "stride": self.stride_seconds,
             "rests": bool(recipe.stride and recipe.rests),
         }
-        return {
-            name: shared | {"joints": joint_set_table(each)} for name, each in self.machine.joint_sets.items()
-        }
+        return {name: shared | {"joints": each.table()} for name, each in self.machine.joint_sets.items()}
 
     @property
     def first_joint_sets(self) -> tuple[str, ...]:
@@ -159,17 +113,15 @@ class MotionTask(Task):
             friction=trial.friction,
             touch=bool(self.function or weights[list(CONTACT_TERMS)].any()),
         )
-        stride = ticks_of(self.stride_seconds, robot)
-        last_tick = stride * max(1, round(ticks_of(recipe.duration, robot) / stride))
+        stride = robot.ticks(self.stride_seconds)
+        last_tick = stride * max(1, round(robot.ticks(recipe.duration) / stride))
         least = -np.inf if recipe.least_return is None else recipe.least_return
         rules = Rules(weights, last_tick, bool(weights[Term.rollover]), least)
         poses = poses_by_walls(robot, scene) if walls else self.start[None]
         return _Ground(scene, Starts(poses, recipe.disturbance), rules, trial.walls)
 
     def body(self, ground: _Ground) -> Body:
-        stride = Stride(
-            ticks_of(self.stride_seconds, self.machine), self.recipe.distance, self.recipe.radians
-        )
+        stride = Stride(self.machine.ticks(self.stride_seconds), self.recipe.distance, self.recipe.radians)
         return Body.of(self.machine, ground.scene, ground.starts, Zones.of(None), stride)
 
     def bodies(self) -> list[Body]:
@@ -233,11 +185,11 @@ class MotionTask(Task):
     def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
         tests = [self.perform(context, behavior, rng, False) for _ in range(_TESTS)]
         tapes = [test.rows for test in tests if test.outcome != Outcome.DIVERGED]
-        stride = ticks_of(self.recipe.stride or 1.0, self.machine)
+        stride = self.machine.ticks(self.recipe.stride or 1.0)
         diverged = {"diverged": float(len(tests) - len(tapes))} if len(tapes) < len(tests) else {}
         return motion_figures(tapes, stride, self.recipe.turns, self.machine.length) | diverged
 
     def _test_ground(self, timestep: float | None, friction: float | None) -> _Ground:
         scene = build_scene(self.machine, timestep=timestep, friction=friction)
-        rules = Rules(np.zeros(len(Term)), ticks_of(TEST_SECONDS, self.machine), False, -np.inf)
+        rules = Rules(np.zeros(len(Term)), self.machine.ticks(TEST_SECONDS), False, -np.inf)
         return _Ground(scene, Starts(self.start[None], self.recipe.disturbance), rules, False)

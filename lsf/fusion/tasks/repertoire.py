@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from lsf.fusion.library import Module, Record
-from lsf.fusion.tasks.motion import Motion
+from lsf.fusion.motions import Motion
 from lsf.motion.primitives import Primitive, Primitives
 from lsf.worlds.body import Body
 from lsf.worlds.robots.robot import Robot

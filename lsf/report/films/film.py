@@ -14,7 +14,6 @@ from rich.progress import track
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, task_index
@@ -31,10 +30,9 @@ _DIVIDER = 2
 log = logging.getLogger("lsf")
 
 
-def shoot(run: Run, extensions: Extensions, options: FilmOptions) -> list[Take]:
+def shoot(run: Run, plan: Plan, options: FilmOptions) -> list[Take]:
     """One episode for each stage asked for."""
-    plan, index = Plan.reopen(run, extensions), task_index(run, options.task)
-    takes = []
+    index, takes = task_index(run, options.task), []
     for episode in options.episode:
         revived = revive(run, plan, index, options.method, options.run, episode)
         stage = "best" if episode is None else f"episode {episode}"

@@ -37,15 +37,15 @@ def _as_stages(episode: Any) -> Any:
 
 
 class FilmOptions(Schema):
-    task: str | None
-    method: str | None
-    run: Whole
-    episode: Annotated[tuple[int | None, ...], BeforeValidator(_as_stages)]
+    task: str | None = None
+    method: str | None = None
+    run: Whole = 0
+    episode: Annotated[tuple[int | None, ...], BeforeValidator(_as_stages)] = (None,)
     """A panel for each. None is the best behaviour at the end."""
-    camera: Camera | None
-    every: Annotated[Number, Field(ge=0.01)] | None
-    size: Annotated[tuple[Whole, Whole], BeforeValidator(_as_size)] | None
-    out: Path | None
+    camera: Camera | None = None
+    every: Annotated[Number, Field(ge=0.01)] | None = None
+    size: Annotated[tuple[Whole, Whole], BeforeValidator(_as_size)] | None = None
+    out: Path | None = None
 
     @property
     def frame_size(self) -> Size:

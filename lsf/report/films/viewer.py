@@ -42,10 +42,8 @@ def play(takes: Sequence[Take], options: FilmOptions) -> None:
         camera = window.cam
         camera.azimuth, camera.elevation, camera.distance = 90.0, -90.0, 2.5 * scene.model.stat.extent
         if options.camera != "top":
-            camera.type, camera.trackbodyid = (
-                mujoco.mjtCamera.mjCAMERA_TRACKING,
-                scene.model.body(robot.root).id,
-            )
+            camera.type = mujoco.mjtCamera.mjCAMERA_TRACKING
+            camera.trackbodyid = scene.model.body(robot.root).id
             camera.elevation, camera.distance = -50.0, 5 * robot.length
         for take in itertools.cycle(takes):
             start = time.monotonic()

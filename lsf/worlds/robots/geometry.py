@@ -102,7 +102,7 @@ def diameter(model: mujoco.MjModel, qpos: Floats) -> float:
     return 2 * float(reach(model, posed(model, qpos), directions, FLOOR_BIT | WALL_BIT).max())
 
 
-def placed(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None) -> Floats:
+def grounded(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None) -> Floats:
     """The same pose on the floor at the origin, turned so that the root's axis `forward` heads along +x."""
     qpos = qpos.copy()
     if forward is not None and not is_planar(model):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,15 @@ class JointSet:
         levels = None if settings.units else settings.levels or _LEVELS_BY_SIZE.get(size)
         units = None if levels else settings.units or _PACKED_UNITS
         return cls(name, matrix, origin, read, low, high, levels, units, settings.steers)
+
+    @classmethod
+    def from_table(cls, table: dict[str, Any]) -> "JointSet":
+        fields: dict[str, Any] = {k: np.array(v) if isinstance(v, list) else v for k, v in table.items()}
+        return cls(**fields)
+
+    def table(self) -> dict[str, Any]:
+        """What JSON can hold."""
+        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
 
     @property
     def size(self) -> int:

@@ -127,9 +127,8 @@ class Stance:
             return data.xipos[model.jnt_bodyid[last]]
         # The gradient of a shape's reach in a direction is its farthest point that way.
         tilt = 0.05 * np.eye(3)[:2]
-        ahead, left, behind, right, down = reach(model, data, np.vstack([tilt, -tilt, np.zeros(3)]) - SKY)[
-            carried
-        ].max(axis=0)
+        reaches = reach(model, data, np.vstack([tilt, -tilt, np.zeros(3)]) - SKY)
+        ahead, left, behind, right, down = reaches[carried].max(axis=0)
         return np.array([(ahead - behind) / 0.1, (left - right) / 0.1, -down])
 
     def _swing_and_lift(

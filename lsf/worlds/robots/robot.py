@@ -12,6 +12,7 @@ import tomli_w
 from lsf.arrays import Floats, Ints
 from lsf.bundled import locate
 from lsf.errors import InputError, unknown
+from lsf.files import write_file
 from lsf.schema import read_toml
 from lsf.worlds.robots import geometry, mjcf
 from lsf.worlds.robots.checks import find_root, stands_alone
@@ -42,7 +43,6 @@ class Robot:
     head: str | None
     length: float
     """Body length (m); a wheeled robot's diameter."""
-    mass: float
     time_scale: float
     """How many times slower than the humanoid's its natural motions are."""
     timestep: float
@@ -79,6 +79,10 @@ class Robot:
         """The nearest physics step that divides the control tick."""
         return self.tick / max(1, round(self.tick / seconds))
 
+    def ticks(self, seconds: float) -> int:
+        """For a time that is given for a robot as quick as the humanoid."""
+        return max(1, round(seconds * self.time_scale / self.tick))
+
     def rest_targets(self, pose: str = "home") -> Floats:
         """The controls that hold a pose. Its joints sag a little from them under its weight."""
         if pose not in self.poses:
@@ -87,11 +91,10 @@ class Robot:
 
     def save(self, folder: Path) -> Path:
         """Writes a copy that `load_robot` reads back exactly, and returns its path."""
-        folder.mkdir(parents=True, exist_ok=True)
         sidecar = tomli_w.dumps(self.settings.model_dump(mode="json", exclude_none=True))
         files = {**self.assets, f"{self.name}.toml": sidecar.encode(), f"{self.name}.xml": self.xml.encode()}
         for name, content in files.items():
-            (folder / name).write_bytes(content)
+            write_file(folder / name, content)
         return folder / f"{self.name}.xml"
 
 
@@ -145,7 +148,7 @@ def _describe(name: str, xml: str, assets: mjcf.Assets, given: RobotSettings, wh
         (rotation[0] if wheeled else find_forward(model, keys["home"], head)).tolist()
     )
     forward = np.divide(axis, np.linalg.norm(axis))
-    poses = {key: geometry.placed(model, qpos, forward) for key, qpos in keys.items()}
+    poses = {key: geometry.grounded(model, qpos, forward) for key, qpos in keys.items()}
     home = poses["home"]
     if geometry.root_rotation(model, home)[0] @ forward < 0.5:
         raise InputError(
@@ -175,7 +178,6 @@ def _describe(name: str, xml: str, assets: mjcf.Assets, given: RobotSettings, wh
         trunk=model.body(geometry.trunk(model)).name or model.body(ROOT).name,
         head=head,
         length=length,
-        mass=float(model.body_subtreemass[ROOT]),
         time_scale=time_scale,
         timestep=timestep,
         tick=timestep * max(1, round(_HUMANOID_TICK * time_scale / timestep)),

@@ -5,6 +5,7 @@ What the model leaves unsaid is the humanoid's, scaled by weight, length and tim
 
 import copy
 import itertools
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
@@ -106,7 +107,7 @@ class _Bench:
             _run(scene, data, 0.01 * self.time_scale)
         tilt = np.arccos(np.clip(data.xmat[ROOT].reshape(3, 3)[2] @ up, -1, 1))
         sag = np.abs((data.qpos[joint_qpos] - data.ctrl) / self.radian()).max()
-        settled = geometry.placed(self.model, data.qpos)
+        settled = geometry.grounded(self.model, data.qpos)
         return _Trial(tree, scene, pose[joint_qpos], settled, tilt < _MOST_TILT, sag)
 
     def best_trial(self, poses: list[Floats], timestep: float) -> _Trial:
@@ -136,7 +137,7 @@ def tune(
     settings: RobotSettings,
 ) -> str:
     """The finished MJCF of the bare robot `tree`. `rest` names the keyframe to start from, if it has any."""
-    poses = [geometry.placed(model, pose) for pose in ([keys[rest]] if rest else _likely_poses(model))]
+    poses = [geometry.grounded(model, pose) for pose in ([keys[rest]] if rest else _likely_poses(model))]
     length = settings.length or float(geometry.extents(model, poses[0]).max())
     time_scale = settings.time_scale or geometry.time_scale_of(length)
     bench = _Bench(tree, assets, model, stated, settings, length, time_scale)
@@ -148,6 +149,11 @@ def tune(
         except _DivergedError as error:
             culprit = str(error)
             continue
+        if not trial.stays_upright:
+            logging.getLogger("lsf").warning(
+                "The robot falls over from its pose, so it will learn to move lying down. To start it "
+                "otherwise, add a keyframe named `home` in which it stands without balancing."
+            )
         section = mjcf.add(trial.tree, "keyframe")
         rest_names = dict.fromkeys(["home", rest or "home"])
         for name in rest_names:

@@ -1,0 +1,39 @@
+"""Makes the task that an experiment describes."""
+
+from lsf.errors import InputError, unknown
+from lsf.experiments.experiment import TaskSpec
+from lsf.experiments.extensions import Extensions, short_name
+from lsf.fusion.context import Task
+from lsf.fusion.settings import Settings
+from lsf.fusion.tasks.maze import MazeTask
+from lsf.fusion.tasks.motion import MotionTask
+from lsf.fusion.tasks.robot_maze import RobotMazeTask
+from lsf.fusion.tasks.tabular import TABULAR_TASKS
+from lsf.motion.recipe import Recipe
+from lsf.schema import merged
+from lsf.worlds.robots.robot import Robot
+from lsf.worlds.robots.settings import RobotSettings
+
+
+def make_task(
+    spec: TaskSpec, settings: Settings, robot: Robot | None, overrides: RobotSettings, extensions: Extensions
+) -> Task:
+    """`robot` is the task's MuJoCo robot, if it has one, and `overrides` are what it was loaded with."""
+    if spec.maze is not None:
+        if robot is None:
+            return MazeTask(spec.name, spec.maze, settings.maze)
+        return RobotMazeTask(spec.name, spec.maze, settings.maze, robot)
+    if spec.recipe is not None:
+        if robot is None:
+            raise InputError("the point robot has no joints and no motions to learn; run `lsf maze` with it")
+        recipe = Recipe.parse(merged(spec.recipe.model_dump(), settings.recipe), f"recipe {spec.name!r}")
+        function = extensions.get(short_name(recipe.reward_function or ""))
+        return MotionTask(spec.name, recipe, robot, function, overrides)
+    world = str(spec.world)
+    if world in TABULAR_TASKS:
+        return TABULAR_TASKS[world](spec.name)
+    if world.startswith("gym:"):
+        from lsf.fusion.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
+
+        return GymTask(spec.name, world, extensions.environment(world), settings.gym)
+    raise unknown("world", world, [*TABULAR_TASKS, "gym:ID"])
