@@ -1,12 +1,11 @@
-"""Times whole processes."""
+"""Times whole processes. As a script, it runs its arguments and then prints what they cost."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
 from typing import NamedTuple
-
-from lsf.errors import LsfError
 
 _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -23,12 +22,19 @@ def cost_of(folder: str, command: str, **environment: str) -> Cost:
 
 
 def cost_of_python(folder: str, *arguments: str, **environment: str) -> Cost:
-    start, command, variables = time.perf_counter(), [sys.executable, *arguments], os.environ | environment
-    with subprocess.Popen(
-        command, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise LsfError(f"`{' '.join(arguments)}` failed: {output}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * _RSS_BYTES / 1e6)
+    """Through a small process in between, since a child's peak memory starts from its parent's."""
+    command, variables = (
+        [sys.executable, "-P", __file__, sys.executable, *arguments],
+        os.environ | environment,
+    )
+    done = subprocess.run(command, cwd=folder, env=variables, stdout=subprocess.PIPE, text=True, check=True)
+    return Cost(*map(float, done.stdout.split()))
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    ran = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+    print(
+        time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * _RSS_BYTES / 1e6
+    )
+    sys.exit(ran.stderr if ran.returncode else 0)
