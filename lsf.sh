@@ -9,6 +9,7 @@ venv=$root/.venv
 
 wanted=$(cat "$root/requirements.txt" "$root/pyproject.toml" | cksum)
 if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
+  echo "Installing the pinned packages into $venv, which takes a minute or two." >&2
   "${PYTHON:-python3}" -m venv "$venv"
   "$venv/bin/python" -m pip install --quiet --require-hashes -r "$root/requirements.txt"
   "$venv/bin/python" -m pip install --quiet --no-deps --editable "$root"

@@ -5,6 +5,7 @@ from typing import Any
 
 from lsf.envs.registry import register
 
+DISTRIBUTION = "learning-strategy-fusion"
 SUMMARY = "Robots that choose how to learn."
 
 _EXPORTS = {
@@ -20,7 +21,7 @@ _EXPORTS = {
         "run",
         "write_report",
     ),
-    "lsf.catalogue": ("catalogue",),
+    "lsf.listing": ("catalogue",),
     "lsf.envs.control": ("dm_environment",),
     "lsf.errors": ("InputError", "LsfError"),
     "lsf.experiments.folder": ("Run",),

@@ -43,6 +43,8 @@ def locate(kind: Kind, name: str | Path, base: Path = Path()) -> Path:
     path = base / Path(name).expanduser()
     if path.is_file():
         return path
+    if kind == "experiment" and (path / "config.toml").is_file():
+        raise InputError(f"{path} is a run; name its config.toml to repeat it, or use `lsf resume {path}`")
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the {kind} file itself")
     if path.suffix or len(Path(name).parts) > 1:

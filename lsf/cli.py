@@ -1,5 +1,6 @@
 """The command line: each command is a function here, and one call of `lsf.api`."""
 
+import importlib.metadata
 import logging
 import sys
 from dataclasses import dataclass, fields
@@ -10,32 +11,48 @@ import tyro
 from tyro.conf import Positional, UseAppendAction, arg
 
 import lsf
-from lsf.errors import InputError, LsfError
+from lsf.errors import InputError, LsfError, unknown
 
-Trust = Annotated[tuple[Path, ...], arg(metavar="FILE.py", help="Python files that the run may import.")]
+
+def _shown(metavar: str) -> Any:
+    """How the help shows a value. Its text says what the default is, where tyro would say None."""
+    return arg(metavar=metavar, help_behavior_hint="")
+
+
+Count = Annotated[int | None, _shown("N")]
+Name = Annotated[str | None, _shown("NAME")]
+Names = Annotated[tuple[str, ...], _shown("NAME...")]
+Out = Annotated[Path | None, _shown("PATH")]
+Folder = Annotated[Path, _shown("RUN")]
+Folders = Annotated[tuple[Path, ...], _shown("RUN...")]
+Robot = Annotated[str, arg(metavar="NAME|FILE.xml")]
+Cell = Annotated[tuple[int, int] | None, _shown("ROW COL")]
+Seconds = Annotated[float | None, _shown("SECONDS")]
+Address = Annotated[str | None, _shown("ADDRESS")]
+Trust = Annotated[tuple[Path, ...], _shown("FILE.py..."), arg(help="Python files that the run may import.")]
 
 
 @dataclass(frozen=True)
 class Learning:
-    out: Path | None = None
+    out: Out = None
     """The run folder. By default the first free one under runs/."""
-    seed: int | None = None
-    """The first run's seed."""
-    runs: int | None = None
-    """Independent runs."""
-    jobs: int | None = None
+    seed: Count = None
+    """The first run's seed. By default 0, or the experiment's."""
+    runs: Count = None
+    """Independent runs. By default 1, or the experiment's."""
+    jobs: Count = None
     """Workers. By default, all cores."""
-    episodes: int | None = None
-    """Episodes per task."""
-    methods: tuple[str, ...] = ()
-    """The methods to compare."""
-    strategies: tuple[str, ...] = ()
+    episodes: Count = None
+    """Episodes per task. By default the recipe's or the experiment's, or else 100."""
+    methods: Names = ()
+    """The methods to compare. By default lsf, or the experiment's."""
+    strategies: Names = ()
     """The strategies that fusion may use: names, or file.py:Class."""
-    set: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], arg(metavar="KEY=VALUE")] = ()
+    set: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], _shown("KEY=VALUE...")] = ()
     """Overrides any setting, as in selection.optimism=1."""
-    library: tuple[Path, ...] = ()
-    """Run folders whose modules to start from."""
-    scheduler: str | None = None
+    library: Folders = ()
+    """Run folders, or packs, whose modules to start from."""
+    scheduler: Address = None
     """The address of a Dask scheduler to send the runs to."""
     trust: Trust = ()
 
@@ -57,7 +74,9 @@ def demo(options: Options = _USUAL) -> None:
 
 
 def pretrain(
-    recipes: Positional[tuple[str, ...]] = (), robot: str = "humanoid", options: Options = _USUAL
+    recipes: Positional[Annotated[tuple[str, ...], _shown("RECIPE...")]] = (),
+    robot: Robot = "humanoid",
+    options: Options = _USUAL,
 ) -> None:
     """Learn motion primitives.
 
@@ -68,7 +87,7 @@ def pretrain(
     _show_run(lsf.pretrain(*recipes, robot=robot, **options.options()))
 
 
-def run(experiment: Positional[str], options: Options = _USUAL) -> None:
+def run(experiment: Positional[Annotated[str, _shown("EXPERIMENT")]], options: Options = _USUAL) -> None:
     """Run an experiment.
 
     Args:
@@ -78,10 +97,10 @@ def run(experiment: Positional[str], options: Options = _USUAL) -> None:
 
 
 def maze(
-    mazes: Positional[tuple[str, ...]],
-    robot: str = "point",
-    start: Annotated[tuple[int, int] | None, arg(metavar="ROW COL")] = None,
-    goal: Annotated[tuple[int, int] | None, arg(metavar="ROW COL")] = None,
+    mazes: Positional[Annotated[tuple[str, ...], _shown("MAZE...")]],
+    robot: Robot = "point",
+    start: Cell = None,
+    goal: Cell = None,
     options: Options = _USUAL,
 ) -> None:
     """Learn mazes one after another, carrying over what can be.
@@ -96,13 +115,13 @@ def maze(
 
 
 def evaluate(
-    folder: Positional[Path],
-    task: str | None = None,
-    method: str | None = None,
-    run: int = 0,
-    timestep: float | None = None,
-    friction: float | None = None,
-    trajectory: Path | None = None,
+    folder: Positional[Folder],
+    task: Name = None,
+    method: Name = None,
+    run: Annotated[int, arg(metavar="N")] = 0,
+    timestep: Seconds = None,
+    friction: Annotated[float | None, _shown("MU")] = None,
+    trajectory: Annotated[Path | None, _shown("FILE.npz")] = None,
     trust: Trust = (),
 ) -> None:
     """Replay each task's best behaviour with learning off, and print its figures.
@@ -127,15 +146,15 @@ _UNITS = {"speed": "m/s", "forward_speed": "m/s", "turning_rate": "rad/s", "wand
 
 
 def render(
-    folder: Positional[Path],
-    task: str | None = None,
-    method: str | None = None,
-    run: int = 0,
-    episode: Annotated[tuple[str, ...], arg(metavar="N|best [N|best ...]")] = ("best",),
-    camera: Literal["top", "follow"] | None = None,
-    every: Annotated[float | None, arg(metavar="SECONDS")] = None,
-    size: Annotated[str | None, arg(metavar="WxH")] = None,
-    out: Path | None = None,
+    folder: Positional[Folder],
+    task: Name = None,
+    method: Name = None,
+    run: Annotated[int, arg(metavar="N")] = 0,
+    episode: Annotated[tuple[str, ...], arg(metavar="N|best...")] = ("best",),
+    camera: Annotated[Literal["top", "follow"] | None, _shown("top|follow")] = None,
+    every: Seconds = None,
+    size: Annotated[str | None, _shown("WxH")] = None,
+    out: Out = None,
     live: bool = False,
     trust: Trust = (),
 ) -> None:
@@ -157,7 +176,7 @@ def render(
         print(film)
 
 
-def report(folders: Positional[tuple[Path, ...]], out: Path | None = None) -> None:
+def report(folders: Positional[Folders], out: Out = None) -> None:
     """Write a run's report and figures again, or overlay several runs.
 
     Args:
@@ -168,7 +187,7 @@ def report(folders: Positional[tuple[Path, ...]], out: Path | None = None) -> No
 
 
 def resume(
-    folder: Positional[Path], jobs: int | None = None, scheduler: str | None = None, trust: Trust = ()
+    folder: Positional[Folder], jobs: Count = None, scheduler: Address = None, trust: Trust = ()
 ) -> None:
     """Continue a stopped run.
 
@@ -180,7 +199,7 @@ def resume(
     _show_run(lsf.resume(**locals()))
 
 
-def pack(folders: Positional[tuple[Path, ...]], out: Path) -> None:
+def pack(folders: Positional[Folders], out: Path) -> None:
     """Write runs' best behaviours as one small file for --library.
 
     Args:
@@ -190,7 +209,7 @@ def pack(folders: Positional[tuple[Path, ...]], out: Path) -> None:
     print(lsf.pack(*folders, out=out))
 
 
-def bench(parts: Positional[tuple[str, ...]] = ()) -> None:
+def bench(parts: Positional[Names] = ()) -> None:
     """Time lsf beside the author's C++ library and its own limits. Takes a few minutes.
 
     Args:
@@ -214,6 +233,8 @@ def _show_run(finished: Any) -> None:
     from lsf.report.tables import summary_text
 
     print(summary_text(finished.summary))
+    if finished.experiment.film:
+        print(finished.path / "film.mp4")
     print(finished.path / "report.html")
 
 
@@ -243,8 +264,16 @@ def main(arguments: list[str] | None = None) -> int:
     log = logging.getLogger("lsf")
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        tyro.extras.subcommand_cli_from_dict(_COMMANDS, prog="lsf", description=lsf.SUMMARY, args=arguments)
+        if arguments[0] == "--version":
+            print("lsf", importlib.metadata.version(lsf.DISTRIBUTION))
+        elif arguments[0] in _COMMANDS or arguments[0].startswith("-"):
+            tyro.extras.subcommand_cli_from_dict(
+                _COMMANDS, prog="lsf", description=lsf.SUMMARY, args=arguments
+            )
+        else:
+            raise unknown("command", arguments[0], _COMMANDS)
     except LsfError as error:
         print(f"lsf: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -1,12 +1,9 @@
-"""Sees a run through: its folder, its workers, its progress bar, its film and its report."""
+"""Sees a run through: its folder, its workers, its film and its report."""
 
 import logging
 from pathlib import Path
 
 import joblib
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from lsf.compile_cache import is_cold
 from lsf.errors import InputError, LsfError
@@ -17,6 +14,7 @@ from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.runner import run_jobs, unfinished
 from lsf.experiments.workers import connect, start_workers
+from lsf.progress import progress_of
 from lsf.worlds.outcome import Outcome
 
 MOST_WORKERS = 1024
@@ -51,14 +49,12 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
         log.info("Compiling the learners, which takes up to a minute. Later runs start at once.")
     per_job = sum(task.episodes for task in run.experiment.tasks)
     total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
-    columns = SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
-    console = Console(stderr=True)
-    progress = Progress(*columns, console=console, speed_estimate_period=120, disable=not console.is_terminal)
-    bar = progress.add_task(escape(run.experiment.name), total=total, completed=total - left)
     try:
-        with progress, start_workers(plan, min(cores, len(remaining)), scheduler) as workers:
-            threads = 1 if scheduler else cores
-            failed = run_jobs(run, remaining, workers, threads, lambda count: progress.advance(bar, count))
+        with (
+            progress_of(run, total - left, total) as tell,
+            start_workers(plan, min(cores, len(remaining)), scheduler) as workers,
+        ):
+            failed = run_jobs(run, remaining, workers, 1 if scheduler else cores, tell)
     except (KeyboardInterrupt, LsfError):
         log.warning("Stopped. To continue: lsf resume %s", run.path)
         raise

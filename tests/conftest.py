@@ -1,4 +1,5 @@
 import csv
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,13 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_logger(monkeypatch):
+    """The command line takes the logger over, which later tests must not inherit."""
+    monkeypatch.setattr(logging.getLogger("lsf"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("lsf"), "handlers", [])
 
 
 @pytest.fixture

@@ -253,6 +253,13 @@ def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatc
     assert [path.name for path in tmp_path.glob("*.mp4")] == ["film.mp4"]
 
 
+def test_a_log_tells_how_far_a_run_has_got(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("lsf.progress.SECONDS_BETWEEN_LINES", 0.0)
+    with caplog.at_level("INFO", "lsf"):
+        lsf.maze("easy1", episodes=3, runs=2, out=tmp_path, jobs=1)
+    assert caplog.messages[-2:] == [f"{tmp_path}: {done} of 6 episodes" for done in (3, 6)]
+
+
 def test_no_run_overwrites_another(mazes, tmp_path, monkeypatch):
     with pytest.raises(lsf.InputError, match="is not empty, and a run never overwrites"):
         lsf.maze("easy1", out=mazes.path)

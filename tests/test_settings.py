@@ -1,5 +1,7 @@
 """What users write is checked before any work starts."""
 
+import pkgutil
+import re
 import subprocess
 import sys
 
@@ -56,6 +58,7 @@ def refusal(capsys, tmp_path, *arguments):
         ("pretrain crawl --set recipe.pose=sitting", "choose from: home, standing"),
         ("run point-transfr", "did you mean 'point-transfer'"),
         ("evaluate .", "is not a run folder"),
+        ("mze hard", "did you mean 'maze'"),
     ],
 )
 def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp_path):
@@ -105,7 +108,19 @@ def test_the_list_describes_every_bundled_name():
     catalogue = lsf.catalogue()
     assert catalogue["strategies"].keys() == STRATEGIES.keys()
     assert all(description for entries in catalogue.values() for description in entries.values())
+    assert catalogue["experiments"]["point-transfer"].endswith("and then hard.")
     assert {"point-transfer", "cross-robot", "dual-q"} < catalogue["experiments"].keys()
+
+
+def test_no_exported_name_is_hidden_by_a_module_once_that_is_imported():
+    assert not set(lsf.__all__) & {module.name for module in pkgutil.iter_modules(lsf.__path__)}
+
+
+def test_the_command_alone_gives_help_and_it_tells_its_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([])
+    assert "Learn motion primitives" in capsys.readouterr().out
+    assert main(["--version"]) == 0 and re.fullmatch(r"lsf \d+\.\d+\.\d+\n", capsys.readouterr().out)
 
 
 def test_help_and_list_import_neither_numba_nor_mujoco():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
+from lsf import DISTRIBUTION
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, Variant
@@ -24,7 +25,7 @@ from lsf.fusion.strategies import STRATEGIES
 from lsf.worlds.robots.robot import Robot, load_robot
 from lsf.worlds.robots.settings import RobotSettings
 
-_RECORDED_PACKAGES = ("learning-strategy-fusion", "mujoco", "numba", "numpy", "cmaes")
+_RECORDED_PACKAGES = (DISTRIBUTION, "mujoco", "numba", "numpy", "cmaes")
 
 
 @dataclass

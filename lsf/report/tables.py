@@ -1,5 +1,6 @@
 """The summary's figures as tables of text, for the page and for the terminal."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -89,12 +90,14 @@ def ancestry_table(task: dict[str, Any]) -> Table:
 def summary_text(summary: dict[str, Any]) -> str:
     """The headline figures of each task, with their 95 % intervals, in aligned columns."""
     lines = []
-    for name, task in summary["tasks"].items():
-        table = headline_table(task)
-        rows = [[printable(name), *table.header]]
-        for label, cells in table.rows.items():
-            texts = (f"{text} [{interval}]" if interval else text for text, interval in cells)
-            rows.append([f"  {printable(label)}", *texts])
+    for _, alike in itertools.groupby(summary["tasks"].items(), lambda item: item[1]["kind"]):
+        rows = []
+        for name, task in alike:
+            table = headline_table(task)
+            rows.append([printable(name), *table.header])
+            for label, cells in table.rows.items():
+                texts = (f"{text} [{interval}]" if interval else text for text, interval in cells)
+                rows.append([f"  {printable(label)}", *texts])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for first, *rest in rows:
             lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))

@@ -31,7 +31,6 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 def _first_sentence(path: Path) -> str:
     """Of the comment that every bundled file opens with."""
-    comment = re.search(
-        r"(?:^#|<!--)\s*(.+?\.)\s", path.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
-    )
+    text = path.read_text(encoding="utf-8")
+    comment = re.search(r"(?:^#|<!--)\s*(.+?\.)\s(?!\d)", text, re.DOTALL | re.MULTILINE)
     return re.sub(r"\s*\n\s*#?\s*", " ", comment[1]) if comment else ""
