@@ -345,6 +345,11 @@ def test_pretraining_goes_on_from_a_librarys_motion(motions, tmp_path):
     )
 
 
+def test_a_library_of_motions_with_no_robot_named_is_not_passed_over_in_silence(motions, tmp_path, caplog):
+    lsf.maze("easy1", library=[motions], episodes=1, out=tmp_path)
+    assert "to use them, name that robot with --robot" in caplog.text
+
+
 def test_a_format_1_run_folder_still_opens_whole():
     run = lsf.Run(Path(__file__).with_name("format-1"))
     rows = list(csv.DictReader((run.path / "episodes.csv").open()))

@@ -11,7 +11,7 @@ from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import TaskSpec
 from lsf.experiments.folder import INHERITED, Job, Run
 from lsf.files import write_file
-from lsf.fusion.library import Record
+from lsf.fusion.library import OURS, Record
 from lsf.worlds.robots.robot import Robot
 
 SHIPPED = "primitives/humanoid.npz"
@@ -43,7 +43,7 @@ def lacking_primitives(
     for task, robot in itertools.takewhile(lambda pair: not pair[0].maze, embodied):
         filled.add((robot.identity, task.recipe and task.recipe.maze_role))
     return [
-        replace(record, origin="lsf")
+        replace(record, origin=OURS)
         for record in (Archive.read(data_root() / SHIPPED).records if walkers else ())
         if record.robot in walkers and (record.robot, record.about["role"]) not in filled
     ]

@@ -67,11 +67,7 @@ class Fusion:
         fresh = [module for module in self._generate(supplementary=False) if isinstance(module, Behavior)]
         behaviors = [*record.all(Behavior), *fresh]
         if not behaviors:
-            raise InputError(
-                f"none of the strategies {', '.join(self.strategies)} can start on {record.task!r}"
-                f"{''.join(f'; {note}' for note in record.notes)}; "
-                f"those that suit it are {', '.join(self.context.task.strategies)}"
-            )
+            raise InputError(self._why_nothing_starts())
         return behaviors
 
     def conclude(self) -> None:
@@ -88,6 +84,13 @@ class Fusion:
         self.record.figures = task.assess(context, champion, self.rng)
         self.record.arrays.update(champion.exhibits(context))
         self.record.champion = champion.name
+
+    def _why_nothing_starts(self) -> str:
+        record, suited = self.record, self.context.task.strategies
+        if set(suited) <= set(self.strategies):
+            return "; ".join([f"nothing can start on {record.task!r}", *record.notes])
+        problem = f"none of the strategies {', '.join(self.strategies)} can start on {record.task!r}"
+        return "; ".join([problem, *record.notes, f"those that suit it are {', '.join(suited)}"])
 
     def _adopt_inherited(self) -> None:
         """Goes on from another run's modules, if it learned this very task in the same way."""

@@ -14,7 +14,7 @@ from lsf.worlds.outcome import EPISODE
 _CLASSES: dict[str, dict[str, type["Module"]]] = {}
 """By name, and then by the Python module that defines it: a user's copy of a file keeps its names."""
 OURS = "lsf"
-"""The home of all bundled classes."""
+"""The home of bundled classes, and the origin of shipped records."""
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
+from lsf.fusion.library import OURS
 from lsf.fusion.tasks.repertoire import Repertoire, motions_by_role
 from lsf.fusion.tasks.robot_maze import RobotMazeTask
 
@@ -12,11 +13,14 @@ class Hierarchy(Strategy):
 
     def generate(self, context: Context) -> Iterator[Repertoire]:
         task = context.task
+        for record in context.library:
+            if record.about.get("role") and record.robot != task.robot and record.origin not in ("", OURS):
+                context.record.note(
+                    f"passed over the motions of {record.origin}: another robot learned them; "
+                    "to use them, name that robot with --robot"
+                )
         if not isinstance(task, RobotMazeTask) or task.actions(context):
             return
-        for record in context.library:
-            if record.about.get("role") and record.robot != task.robot and record.origin:
-                context.record.note(f"passed over the motion {record.title}: another robot learned it")
         if motions := motions_by_role(context.library, task.robot):
             yield Repertoire.of(motions)
         else:
