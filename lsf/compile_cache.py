@@ -1,7 +1,6 @@
 """Where compiled kernels are kept between runs."""
 
 import atexit
-import contextlib
 import functools
 import hashlib
 import os
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
+LOCK = "lock"
 _ALSO_COMPILED_IN = ("compiling", "mujoco_api", "outcome", "terms")
 
 
@@ -28,9 +28,10 @@ def cache_folder() -> Path:
             digest.update(source)
     name = digest.hexdigest()[:16]
     folder = Path(os.environ.get("LSF_CACHE") or platformdirs.user_cache_dir("lsf"), name)
-    with contextlib.suppress(OSError):
+    try:
         folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK):
+        (folder / LOCK).touch()
+    except OSError:
         # A private folder, since numba unpickles what it finds there. Workers inherit it.
         os.environ["LSF_CACHE"] = scratch = tempfile.mkdtemp(prefix="lsf-")
         atexit.register(shutil.rmtree, scratch, ignore_errors=True)

@@ -4,6 +4,7 @@ Worlds, learners and models are NamedTuples of arrays. numba resolves `world.ste
 class, so one episode loop serves them all and can still be cached; jitclasses and closures cannot be.
 """
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -14,7 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
 from numba.extending import overload, register_jitable
 
-from lsf.compile_cache import cache_folder
+from lsf.compile_cache import LOCK, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -22,7 +23,7 @@ Class = TypeVar("Class", bound=type)
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 _ENTRY_OPTIONS: Any = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
-_compile_lock = FileLock(cache_folder() / "lock")
+_compile_lock = FileLock(cache_folder() / LOCK)
 _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
 
@@ -35,14 +36,18 @@ def kernel(function: Function) -> Function:
         dispatcher: Any = numba.njit(**_OPTIONS, **_ENTRY_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
-    compile_unlocked = dispatcher.compile
+    compile_unlocked, save = dispatcher.compile, dispatcher._cache.save_overload
 
     def compile_in_turn(signature: Any) -> Any:
         # Two processes writing numba's index at once can swap entries; waiting also spares compiling twice.
         with global_compiler_lock, _compile_lock:
             return compile_unlocked(signature)
 
-    dispatcher.compile = compile_in_turn
+    def save_if_there_is_room(*compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            save(*compiled)
+
+    dispatcher.compile, dispatcher._cache.save_overload = compile_in_turn, save_if_there_is_room
     return cast(Function, dispatcher)
 
 

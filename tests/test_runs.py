@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 import lsf
+from lsf.compiling import kernel
 from lsf.experiments import runner
 from lsf.experiments.archive import Archive
 from lsf.experiments.claims import writing
@@ -122,6 +123,25 @@ def test_a_killed_run_resumes_to_where_the_unbroken_one_ends(name, blow, request
     assert runner.unfinished(lsf.Run(tmp_path))
     monkeypatch.setattr(runner, "SLICE_SECONDS", 0.0)
     assert contents(lsf.resume(tmp_path, jobs=1)) == contents(unbroken)
+
+
+def test_the_workers_of_a_killed_command_do_not_outlive_it(mazes, tmp_path):
+    arguments = ["run", mazes.path / "config.toml", "--out", tmp_path, "--jobs", "2", "--episodes", "50000"]
+    command = [sys.executable, "-c", FINELY_SLICED, *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(tmp_path.glob("library/*/0.npz")):
+            time.sleep(0.01)
+        process.kill()
+        process.communicate(timeout=60)  # The pipe stays open while any worker holds it.
+    assert process.returncode == -9
+
+
+def test_a_full_compile_cache_stops_nothing(monkeypatch):
+    def full(*arguments):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert kernel(lambda x: x + 1)(1) == 2
 
 
 def test_a_full_disk_stops_the_run_and_damages_nothing(mazes, tmp_path, monkeypatch):

@@ -1,7 +1,10 @@
 """Where slices run: in this process, in a pool of processes, or on a Dask cluster."""
 
 import contextlib
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any, NamedTuple
@@ -36,7 +39,9 @@ def start_workers(plan: Plan, processes: int, scheduler: str | None) -> Iterator
 
         def pool() -> Any:
             """A new one if a worker has died."""
-            return get_reusable_executor(processes, env=_ONE_THREAD, initializer=_leave_ctrl_c_to_the_parent)
+            return get_reusable_executor(
+                processes, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
+            )
 
         try:
             yield Workers(lambda *arguments: pool().submit(advance, packed, *arguments), processes + 1)
@@ -56,8 +61,16 @@ def _run_here(*arguments: Any) -> Future[Slice]:
     return future
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
+def _serve(parent: int) -> None:
+    """Leaves Ctrl-C to the parent, and ends with it: a killed one would leave the worker waiting for ever."""
+
+    def follow() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
 
 
 def connect(address: str) -> Any:
