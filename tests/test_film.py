@@ -101,6 +101,16 @@ def test_a_mistake_is_named_and_leaves_nothing_behind(run, monkeypatch, options,
     assert set(run.path.iterdir()) == before
 
 
+@pytest.mark.parametrize("repeats", [True, False])
+def test_a_stage_that_learning_does_not_repeat_exactly_is_said_to_differ(
+    run, repeats, tmp_path, monkeypatch, caplog
+):
+    if not repeats:
+        monkeypatch.setattr("lsf.experiments.plan.Plan.rng", lambda *_: np.random.default_rng(1))
+    lsf.render(run, episode=19, out=tmp_path / "stage.gif", **SMALL)
+    assert ("only like the run's own" not in caplog.text) == repeats
+
+
 def test_a_long_episode_is_sped_up_and_its_snapshots_thinned(tmp_path):
     rows = np.array([[0, 1, 1, 0], [3000, 2, 2, 0]], float)
     take = Take(Performance(rows, (), Outcome.TIME_OUT, ROOM), "long")

@@ -80,6 +80,7 @@ def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp
         (EXPERIMENT + "runs = ", "is not valid TOML"),
         ("tasks = [{ maze = 'easy1', recipe = 'crawl' }]", "exactly one of maze, recipe and world"),
         ("runs = 1", "tasks: this is required"),
+        ("film = true\ntasks = [{ world = 'dual-0' }]", "has nothing to film"),
     ],
 )
 def test_a_mistake_in_an_experiment_is_named(text, expected, capsys, tmp_path):

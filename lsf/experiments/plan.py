@@ -80,6 +80,9 @@ class Plan:
         for spec in self.experiment.tasks:
             if spec.recipe and spec.recipe.reward_function:
                 self.extensions.find(spec.recipe.reward_function)
+        last = self.task(0, len(self.experiment.tasks) - 1)
+        if self.experiment.film and type(last).perform is Task.perform:
+            raise InputError(f"the last task, {last.name!r}, has nothing to film; leave out `film`")
         rng = np.random.default_rng(0)
         for variant in range(len(self.variants)):
             motions: list[Record] = []

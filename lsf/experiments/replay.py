@@ -1,5 +1,6 @@
 """Brings a stored behaviour back to life, as it ended or as it stood at some episode."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,14 @@ def revive(
     if episode is not None:
         plan.check()
         fusion = plan.fusion(job, index, records[:index], rng)
-        return Revived(fusion.context, fusion.learn_until(episode), label, rng, episode)
+        acting = fusion.learn_until(episode)
+        # The last turn is cut short here, which may change its episodes.
+        settled = slice(max(episode - fusion.settings.behavior_interval, 0))
+        if not np.array_equal(fusion.rows[settled], records[index].episodes[settled]):
+            logging.getLogger("lsf").warning(
+                "Episode %d is only like the run's own, which another machine or version learned.", episode
+            )
+        return Revived(fusion.context, acting, label, rng, episode)
 
     context = plan.context(job, index, records)
     behavior = context.record.modules[str(context.record.champion)]
