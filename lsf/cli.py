@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import logging
+import os
 import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -274,9 +275,13 @@ def main(arguments: list[str] | None = None) -> int:
             )
         else:
             raise unknown("command", arguments[0], _COMMANDS)
+        sys.stdout.flush()
     except LsfError as error:
         print(f"lsf: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except BrokenPipeError:  # As in `lsf list | head`. Python would fail again, flushing at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0

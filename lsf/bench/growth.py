@@ -13,16 +13,17 @@ from lsf.worlds.mazes.grids import random_grid
 
 _HUMANOID = "maze hard --robot humanoid --methods q-lambda --episodes 1 --set maze.time_limit"
 _JOBS = {
-    "maze, episodes": ("maze hard --episodes {} --out episodes-{}", 1000, 10_000),
-    "maze, runs": ("maze hard --jobs 1 --runs {} --out runs-{}", 10, 100),
+    "maze, episodes": ("maze hard --episodes {} --out episodes-{}", 10_000, 100_000),
+    "maze, runs": ("maze hard --jobs 1 --runs {} --out runs-{}", 25, 250),
     "maze, cells": ("maze grid-{}.json --out cells-{}", 441, 4489),
+    "run, runs": ("run push-transfer --jobs 1 --episodes 50 --runs {}", 5, 50),
     "pretrain, episodes": ("pretrain sprint --jobs 1 --episodes {} --out motion-{}", 64, 640),
     "pretrain, joints": ("pretrain sprint --jobs 1 --episodes 64 --robot legs-{}.xml --out joints-{}", 6, 60),
     "evaluate, joints": ("evaluate joints-{}", 6, 60),
     "evaluate, cells": ("evaluate cells-{}", 441, 4489),
-    "report, episodes": ("report episodes-{}", 1000, 10_000),
-    "report, runs": ("report runs-{}", 10, 100),
-    "resume, runs": ("resume runs-{}", 10, 100),
+    "report, episodes": ("report episodes-{}", 10_000, 100_000),
+    "report, runs": ("report runs-{}", 25, 250),
+    "resume, runs": ("resume runs-{}", 25, 250),
     "pack, cells": ("pack cells-{} --out pack-{}.npz", 441, 4489),
     "render, seconds": ("render seconds-{} --episode 0", 3, 30),
     "render, cells": ("render cells-{}", 441, 4489),
@@ -33,9 +34,14 @@ env = gymnasium.make("lsf/HumanoidCrawl-v0"); env.reset(seed=0)
 for _ in range({}):
     if any(env.step(env.action_space.sample())[2:4]): env.reset()
 """
+_CONTROLLING = """
+env = lsf.dm_environment("lsf/HumanoidCrawl-v0", seed=0)
+for _ in range({}): env.step(env.action_spec().minimum / 4)
+"""
 _CALLS = {
     "learn, episodes": ('lsf.learn("MountainCar-v0", episodes={})', 100, 1000),
     "gymnasium.make, steps": (_STEPPING, 10_000, 100_000),
+    "dm_environment, steps": (_CONTROLLING, 10_000, 100_000),
 }
 
 
@@ -76,8 +82,12 @@ def lines() -> Iterator[Line]:
             Path(folder, f"legs-{joints}.xml").write_text(centipede(joints))
         for seconds in (3, 30):
             cost_of(folder, f"{_HUMANOID}={seconds} --out seconds-{seconds}")
-        for command in ("maze hard", "pretrain sprint --episodes 400"):  # Compiling is not to be timed.
-            cost_of(folder, command)
+        for command in (
+            "maze hard",
+            "pretrain sprint --episodes 640",
+            "run push-transfer --episodes 1 --runs 1",
+        ):
+            cost_of(folder, command)  # Compiling is not to be timed.
         for name, (command, *sizes) in _JOBS.items():
             yield from _compared(name, sizes, *(cost_of(folder, command.format(n, n)) for n in sizes))
         for name, (code, *sizes) in _CALLS.items():
