@@ -1,5 +1,7 @@
 """The command line: each command is a function here, and one call of `lsf.api`."""
 
+import atexit
+import gc
 import importlib.metadata
 import logging
 import os
@@ -262,6 +264,7 @@ class _ToStderr(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Python's last collection of garbage takes a tenth of a short command.
     log = logging.getLogger("lsf")
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)

@@ -100,5 +100,17 @@ def test_wire_fitting_gradient_matches_finite_differences(rng):
 def test_a_wire_is_held_to_its_speed_interval_and_its_radius(rng):
     wires = wires_in(rng)
     wires.points[0] = [0.9, *(wires.anchors[0] + [3, 4])]
-    wires.constrain()
+    wires.constrain(Sparse.empty(24))
     np.testing.assert_allclose(wires.points[0], [0.2, *(wires.anchors[0] + [0.3, 0.4])])
+
+
+def test_learning_moves_wires_to_their_limits_and_never_past_them(rng):
+    wires = wires_in(rng)._replace(radii=np.full(4, 0.01))
+    learner = QLambda.stored({}, wires, Rates(Schedule(0.5), Schedule(1.0), 0.9, 0.9, gradient_cap=1.0))
+    learner.begin()
+    offsets = []
+    for _ in range(200):
+        learner.learn(at(0.3), learner.choose(at(0.3), rng), rng.normal(), at(0.6), False)
+        offsets.append(np.linalg.norm(wires.points[:, 1:] - wires.anchors, axis=1))
+        assert ((wires.points[:, 0] >= 0.1) & (wires.points[:, 0] <= 0.2)).all()
+    assert np.max(offsets[10:], axis=0) == pytest.approx(0.01)

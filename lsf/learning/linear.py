@@ -56,5 +56,5 @@ class LinearValues(NamedTuple):
             gradient.append(self.features.at[i] * len(self.q) + action, factor * self.features.value[i])
 
     @kernel
-    def constrain(self) -> None:
+    def constrain(self, changed: Sparse) -> None:
         """Linear weights are free."""

@@ -110,9 +110,9 @@ class QLambda(NamedTuple):
             parameters[trace.at[i]] += step_size * state_error * trace.value[i]
         for i in range(gradient.size[0]):
             parameters[gradient.at[i]] += step_size * action_error * gradient.value[i]
-        self.values.constrain()
 
         self.trace.add_vector(gradient, 1.0)
+        self.values.constrain(trace)
         for i in range(trace.size[0] - 1, -1, -1):
             trace.value[i] = min(rates.discount * rates.trace_decay * trace.value[i], rates.trace_cap)
             if abs(trace.value[i]) <= rates.negligible_trace:

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsf.arrays import Floats, Store
 from lsf.compiling import compiled, kernel
@@ -35,6 +36,8 @@ class WireValues(NamedTuple):
     radii: Floats
     """A target stays within its radius of its anchor."""
     closeness: Floats
+    moved: NDArray[np.bool_]
+    """The wires that have changed since they were last found within their limits."""
     negligible: float = NEGLIGIBLE_SLOPE
 
     @classmethod
@@ -49,7 +52,8 @@ class WireValues(NamedTuple):
         parameters = store["wires"]
         wires = LinearValues.over(basis, parameters[:weights].reshape(len(basis.centres), -1))
         points = parameters[weights:].reshape(first_points.shape)
-        return cls(wires, wires.q, points, parameters, speed_limits, anchors, radii, np.zeros(len(points)))
+        closeness, moved = np.zeros(len(points)), np.ones(len(points), bool)
+        return cls(wires, wires.q, points, parameters, speed_limits, anchors, radii, closeness, moved)
 
     @kernel
     def evaluate(self, state: Floats) -> None:
@@ -58,13 +62,13 @@ class WireValues(NamedTuple):
     @kernel
     def differentiate(self, action: int, gradient: Sparse) -> float:
         q, points, closeness = self.q, self.points, self.closeness
-        best = 0
+        best, highest = 0, q[0]
         for i in range(len(q)):
-            if q[i] > q[best]:
-                best = i
+            if q[i] > highest:
+                best, highest = i, q[i]
         total = value = 0.0
         for i in range(len(q)):
-            distance = SMOOTHING * (q[best] - q[i]) + EPSILON
+            distance = SMOOTHING * (highest - q[i]) + EPSILON
             for axis in range(points.shape[1]):
                 distance += (points[action, axis] - points[i, axis]) ** 2
             closeness[i] = 1.0 / distance
@@ -90,14 +94,20 @@ class WireValues(NamedTuple):
         return value
 
     @kernel
-    def constrain(self) -> None:
+    def constrain(self, changed: Sparse) -> None:
         points, anchors = self.points, self.anchors
+        for i in range(changed.size[0]):
+            if changed.at[i] >= self.wires.theta.size:
+                self.moved[(changed.at[i] - self.wires.theta.size) // points.shape[1]] = True
         for i in range(len(points)):
+            if not self.moved[i]:
+                continue
             points[i, 0] = min(max(points[i, 0], self.speed_limits[i, 0]), self.speed_limits[i, 1])
             offset = 0.0
             for axis in range(anchors.shape[1]):
                 offset += (points[i, 1 + axis] - anchors[i, axis]) ** 2
-            if offset > self.radii[i] ** 2:
+            self.moved[i] = offset > self.radii[i] ** 2
+            if self.moved[i]:
                 shrink = self.radii[i] / math.sqrt(offset)
                 for axis in range(anchors.shape[1]):
                     points[i, 1 + axis] = anchors[i, axis] + shrink * (points[i, 1 + axis] - anchors[i, axis])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from lsf.arrays import Floats, Ints
@@ -88,10 +88,10 @@ def strategy_strips(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
             base = np.full(len(total), series.index(each) + 0.4)
             for name in sorted(counts):
                 shares = counts[name] / total
-                axes.stairs(
-                    base - 0.8 * shares, offset + edges, baseline=base, fill=True, color=paint[name], lw=0
-                )
-                base = base - 0.8 * shares
+                top = base - 0.8 * shares
+                # Not axes.stairs, which walks every step to find limits that we set anyway.
+                axes.add_artist(StepPatch(top, offset + edges, baseline=base, color=paint[name], lw=0))
+                base = top
                 points = zip(edges[:-1], edges[1:] - 1, shares.tolist(), strict=True)
                 rows += [(task, each.label, name, *point) for point in points]
         axes.set_yticks(range(len(series)), [short(each.label, 40) for each in series])
