@@ -64,13 +64,16 @@ def _costs(label: str, task: dict[str, Any], episodes: int) -> Iterator[Line]:
     tapes = _taped(fusion_of(planned(task, "lsf", episodes, {})))
     _replay(*tapes[0])
     fusion = fusion_of(planned(task, "lsf", episodes, {}))
-    start = time.process_time()
-    fusion.learn_until(episodes)
-    learned = time.process_time()
-    for tape in tapes:
-        _replay(*tape)
-    bare = (time.process_time() - learned) / sum(rows[-1, 0] for _, rows in tapes)
-    whole = (learned - start) / fusion.rows["sim_seconds"].sum()
+    trials, learning, replaying = len(tapes) // episodes, 0.0, 0.0
+    while (done := fusion.done) < episodes:  # Turn about, so that a machine's slow spells fall on both.
+        start = time.process_time()
+        fusion.take_turn(episodes)
+        learned = time.process_time()
+        for tape in tapes[trials * done : trials * fusion.done]:
+            _replay(*tape)
+        learning, replaying = learning + learned - start, replaying + time.process_time() - learned
+    bare = replaying / sum(rows[-1, 0] for _, rows in tapes)
+    whole = learning / fusion.rows["sim_seconds"].sum()
     yield Line(f"Simulated second, {label}", whole, "cpu", 400, 16_000)
     yield Line("  share inside mj_step", 100 * bare / whole, "%", 90, at_least=True)
 

@@ -66,11 +66,12 @@ class WireValues(NamedTuple):
         for i in range(len(q)):
             if q[i] > highest:
                 best, highest = i, q[i]
+        taken = points[action]
         total = value = 0.0
         for i in range(len(q)):
             distance = SMOOTHING * (highest - q[i]) + EPSILON
-            for axis in range(points.shape[1]):
-                distance += (points[action, axis] - points[i, axis]) ** 2
+            for axis in range(len(taken)):
+                distance += (taken[axis] - points[i, axis]) ** 2
             closeness[i] = 1.0 / distance
             total += closeness[i]
             value += q[i] * closeness[i]
@@ -80,17 +81,18 @@ class WireValues(NamedTuple):
         for i in range(len(q)):
             pull_on_best += (q[i] - value) * closeness[i] ** 2
         gradient.size[0] = 0
+        least = self.negligible * total  # Slopes are divided by `total` only once they are known to count.
         for i in range(len(q)):
             pull = (q[i] - value) * closeness[i] ** 2
-            slope = (closeness[i] + SMOOTHING * (pull - pull_on_best if i == best else pull)) / total
-            if abs(slope) > self.negligible:
-                self.wires.extend_gradient(i, slope, gradient)
-            if (2.0 * pull / total) ** 2 < self.negligible**2 * closeness[i]:
+            slope = closeness[i] + SMOOTHING * (pull - pull_on_best if i == best else pull)
+            if abs(slope) > least:
+                self.wires.extend_gradient(i, slope / total, gradient)
+            if (2.0 * pull) ** 2 < least**2 * closeness[i]:
                 continue  # ‖u − u_i‖² < D_i, so no slope along an axis can count.
-            for axis in range(points.shape[1]):
-                slope = 2.0 * pull * (points[action, axis] - points[i, axis]) / total
-                if abs(slope) > self.negligible:
-                    gradient.append(self.wires.theta.size + i * points.shape[1] + axis, slope)
+            for axis in range(len(taken)):
+                slope = 2.0 * pull * (taken[axis] - points[i, axis])
+                if abs(slope) > least:
+                    gradient.append(self.wires.theta.size + i * len(taken) + axis, slope / total)
         return value
 
     @kernel
