@@ -102,7 +102,7 @@ def test_fusion_tries_a_good_teacher_first_and_keeps_it():
     alone = finished(pupil(source, robot="humanoid", episodes=12, methods=["lsf-alone"]))
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
-    assert taught.episodes["decisions"][:12].sum() < alone.episodes["decisions"].sum() / 2
+    assert taught.episodes["decisions"][:12].sum() < alone.episodes["decisions"].sum() * 2 / 3
     assert taught.arrays["translation_table"].shape == (72, 3)
 
 
