@@ -90,7 +90,8 @@ def strategy_strips(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
                 shares = counts[name] / total
                 top = base - 0.8 * shares
                 # Not axes.stairs, which walks every step to find limits that we set anyway.
-                axes.add_artist(StepPatch(top, offset + edges, baseline=base, color=paint[name], lw=0))
+                steps = StepPatch(top, offset + edges, baseline=base, lw=0)  # type: ignore[arg-type]
+                axes.add_artist(steps).set(color=paint[name])
                 base = top
                 points = zip(edges[:-1], edges[1:] - 1, shares.tolist(), strict=True)
                 rows += [(task, each.label, name, *point) for point in points]
