@@ -5,6 +5,7 @@ class, so one episode loop serves them all and can still be cached; jitclasses a
 """
 
 import contextlib
+import hashlib
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -23,7 +24,8 @@ Class = TypeVar("Class", bound=type)
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 _ENTRY_OPTIONS: Any = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
-_compile_lock = FileLock(cache_folder() / LOCK)
+_index_lock = FileLock(cache_folder() / LOCK)
+"""Two processes in numba's index at once can swap its entries."""
 _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
 
@@ -36,18 +38,27 @@ def kernel(function: Function) -> Function:
         dispatcher: Any = numba.njit(**_OPTIONS, **_ENTRY_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
-    compile_unlocked, save = dispatcher.compile, dispatcher._cache.save_overload
+    cache, compile_unlocked = dispatcher._cache, dispatcher.compile
+    load, save = cache.load_overload, cache.save_overload
 
-    def compile_in_turn(signature: Any) -> Any:
-        # Two processes writing numba's index at once can swap entries; waiting also spares compiling twice.
-        with global_compiler_lock, _compile_lock:
+    def compile_once(signature: Any) -> Any:
+        """Processes that need the same code wait for the first. Others compile meanwhile."""
+        name = hashlib.sha256(f"{function.__qualname__}{signature}".encode()).hexdigest()[:16]
+        with global_compiler_lock, contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # A full disk may have no room for the lock.
+                held.enter_context(FileLock(cache_folder() / f"{name}.lock"))
             return compile_unlocked(signature)
 
+    def load_in_turn(*wanted: Any) -> Any:
+        with _index_lock:
+            return load(*wanted)
+
     def save_if_there_is_room(*compiled: Any) -> None:
-        with contextlib.suppress(OSError):
+        with _index_lock, contextlib.suppress(OSError):
             save(*compiled)
 
-    dispatcher.compile, dispatcher._cache.save_overload = compile_in_turn, save_if_there_is_room
+    dispatcher.compile = compile_once
+    cache.load_overload, cache.save_overload = load_in_turn, save_if_there_is_room
     return cast(Function, dispatcher)
 
 
