@@ -1,5 +1,6 @@
 import csv
 import logging
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,9 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
