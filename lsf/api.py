@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from numpy.typing import ArrayLike
+
 from lsf.bundled import MAZE_RECIPES, locate
 from lsf.errors import InputError, unknown
 from lsf.experiments.claims import writing
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import CONFIG, Run
 from lsf.experiments.reading import Overrides, resolve
-from lsf.schema import read_toml
+from lsf.files import user_path
+from lsf.schema import plain, read_toml, several
 
 Place = str | Path | Run
 
@@ -23,12 +26,12 @@ class Options(TypedDict, total=False):
     runs: int | None
     jobs: int | None
     episodes: int | None
-    methods: Sequence[str]
-    strategies: Sequence[str | type]
-    settings: Mapping[str, Any]
-    library: Sequence[Place]
+    methods: str | Sequence[str] | None
+    strategies: str | type | Sequence[str | type] | None
+    settings: Mapping[str, Any] | None
+    library: Place | Sequence[Place] | None
     scheduler: str | None
-    trust: Sequence[Any]
+    trust: Any
 
 
 def run(experiment: str | Path | Mapping[str, Any], **options: Unpack[Options]) -> Run:
@@ -52,19 +55,16 @@ def pretrain(
 
 
 def maze(
-    *mazes: str | Path | Mapping[str, Any],
+    *mazes: str | Path | Mapping[str, Any] | ArrayLike,
     robot: str | Path = "point",
     start: tuple[int, int] | None = None,
     goal: tuple[int, int] | None = None,
     **options: Unpack[Options],
 ) -> Run:
-    """Learns mazes one after another. A maze may be a dict with the keys of a maze's TOML file."""
+    """Learns mazes one after another. A maze may be a dict with its TOML file's keys, or a grid's rows."""
     if not mazes:
         raise InputError("name at least one maze, as in `lsf maze hard`")
-    tasks = [
-        {"maze": dict(each) if isinstance(each, Mapping) else str(each), "start": start, "goal": goal}
-        for each in mazes
-    ]
+    tasks = [{"maze": each, "start": start, "goal": goal} for each in mazes]
     return _learn({"name": "maze", "robot": str(robot), "tasks": tasks}, options)
 
 
@@ -91,9 +91,7 @@ def demo(**options: Unpack[Options]) -> Run:
     return run("demo", **options)
 
 
-def resume(
-    folder: Place, *, jobs: int | None = None, scheduler: str | None = None, trust: Sequence[Any] = ()
-) -> Run:
+def resume(folder: Place, *, jobs: int | None = None, scheduler: str | None = None, trust: Any = None) -> Run:
     """Continues a stopped run to exactly where it would have ended."""
     from lsf.conducting import conduct
     from lsf.experiments.plan import Plan
@@ -102,7 +100,8 @@ def resume(
     plan = Plan.reopen(stopped, Extensions.trusting(trust))
     plan.check()
     with writing(stopped.path):
-        return conduct(stopped, plan, jobs, scheduler)
+        Run(folder).check_nothing_is_lost()  # Not `stopped`, which would remember the records of now.
+        return conduct(stopped, plan, plain(jobs), scheduler)
 
 
 def evaluate(
@@ -114,13 +113,13 @@ def evaluate(
     timestep: float | None = None,
     friction: float | None = None,
     trajectory: str | Path | None = None,
-    trust: Sequence[Any] = (),
+    trust: Any = None,
 ) -> dict[str, dict[str, float]]:
     """The figures of each task's best behaviour with learning off, and of the maze actions chained."""
     from lsf.experiments.evaluation import Physics, evaluate_run
 
     physics = Physics.parse({"timestep": timestep, "friction": friction}, "evaluate")
-    path = None if trajectory is None else Path(trajectory)
+    path = None if trajectory is None else user_path(trajectory)
     return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, physics, path)
 
 
@@ -136,7 +135,7 @@ def render(
     size: str | tuple[int, int] | None = None,
     out: str | Path | None = None,
     live: bool = False,
-    trust: Sequence[Any] = (),
+    trust: Any = None,
 ) -> Path | None:
     """Writes a film and its snapshots, and returns the film; or, if `live`, plays in MuJoCo's viewer."""
     from lsf.experiments.plan import Plan
@@ -144,7 +143,7 @@ def render(
     from lsf.report.films.options import FilmOptions
 
     which = {"task": task, "method": method, "run": run, "episode": episode}
-    how = {"camera": camera, "every": every, "size": size, "out": out}
+    how = {"camera": camera, "every": every, "size": size, "out": None if out is None else user_path(out)}
     options = FilmOptions.parse(which | how, "render")
     if live:
         viewer.check_live(options)
@@ -153,14 +152,14 @@ def render(
     if live:
         viewer.play(takes, options)
         return None
-    return film.write_film(takes, Path(folder), options)
+    return film.write_film(takes, stored.path, options)
 
 
 def pack(*folders: Place, out: str | Path) -> Path:
     """Writes the runs' best behaviours as one small file, which `library` takes in place of a folder."""
     from lsf.experiments.inheritance import write_pack
 
-    return write_pack([Path(folder) for folder in folders], Path(out))
+    return write_pack([user_path(folder) for folder in folders], user_path(out))
 
 
 def write_report(*folders: Place, out: str | Path | None = None) -> Path:
@@ -169,7 +168,7 @@ def write_report(*folders: Place, out: str | Path | None = None) -> Path:
 
     if not folders:
         raise InputError("name at least one run folder")
-    return page.write_report([Run(folder) for folder in folders], None if out is None else Path(out))
+    return page.write_report([Run(folder) for folder in folders], None if out is None else user_path(out))
 
 
 def _learn(
@@ -180,17 +179,16 @@ def _learn(
     for key in options.keys() - Options.__annotations__.keys():
         raise unknown("option", key, Options.__annotations__)
     extensions = extensions or Extensions()
-    extensions.trust(options.get("trust", ()))
-    settings = dict(options.get("settings", {}))
-    if strategies := options.get("strategies"):
+    extensions.trust(options.get("trust"))
+    settings = dict(options.get("settings") or {})
+    if strategies := several(options.get("strategies")):
         settings["strategies"] = [extensions.name_of(strategy) for strategy in strategies]
-    library = [Path(each) for each in options.get("library", ())]
     overrides = Overrides(
         options.get("seed"),
         options.get("runs"),
         options.get("episodes"),
-        options.get("methods", ()),
-        library,
+        options.get("methods"),
+        options.get("library"),
         settings,
     )
     experiment = resolve(table, path or table["name"], path.parent if path else Path(), overrides)
@@ -200,7 +198,7 @@ def _learn(
         experiment,
         extensions,
         not is_stored_run,
-        None if out is None else Path(out),
-        options.get("jobs"),
+        None if out is None else user_path(out),
+        plain(options.get("jobs")),
         options.get("scheduler"),
     )

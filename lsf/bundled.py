@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lsf.errors import InputError, unknown
+from lsf.files import user_path
 
 Kind = Literal["robot", "maze", "recipe", "experiment"]
 
@@ -40,7 +41,7 @@ def locate(kind: Kind, name: str | Path, base: Path = Path()) -> Path:
     known = bundled(kind)
     if str(name) in known:
         return known[str(name)]
-    path = base / Path(name).expanduser()
+    path = base / user_path(name)
     if path.is_file():
         return path
     if kind == "experiment" and (path / "config.toml").is_file():

@@ -8,12 +8,13 @@ import joblib
 from lsf.compile_cache import is_cold
 from lsf.errors import InputError, LsfError
 from lsf.experiments.claims import new_folder
+from lsf.experiments.cluster import connect
 from lsf.experiments.experiment import Experiment
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
-from lsf.experiments.plan import Plan
+from lsf.experiments.plan import Plan, installed_versions
 from lsf.experiments.runner import run_jobs, unfinished
-from lsf.experiments.workers import connect, start_workers
+from lsf.experiments.workers import start_workers
 from lsf.progress import progress_of
 from lsf.worlds.outcome import Outcome
 
@@ -45,9 +46,11 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
     from lsf.report.page import write_report
 
     cores, remaining = _cores(jobs), unfinished(run)
-    if is_cold():
+    if remaining:
+        _warn_of_other_versions(run)
+    if remaining and scheduler is None and is_cold():
         log.info("Compiling the learners, which takes up to a minute. Later runs start at once.")
-    per_job = sum(task.episodes for task in run.experiment.tasks)
+    per_job = run.experiment.episodes_per_job
     total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
     try:
         with (
@@ -82,6 +85,13 @@ def _cores(jobs: int | None) -> int:
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_WORKERS):
         raise InputError(f"jobs must be a whole number from 1 to {MOST_WORKERS}, not {jobs!r}")
     return jobs or joblib.cpu_count()
+
+
+def _warn_of_other_versions(run: Run) -> None:
+    for package, now in installed_versions().items():
+        if (then := run.experiment.versions.get(package, now)) != now:
+            message = "The run began with %s %s and goes on with %s, so it may end unlike an unbroken one."
+            log.warning(message, package, then, now)
 
 
 def _pass_on_notes(run: Run) -> None:

@@ -6,7 +6,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lsf.errors import LsfError
+from lsf.errors import InputError, LsfError
+
+
+def user_path(path: object) -> Path:
+    """With ~ expanded, as the shell would have. `Path.expanduser` raises for a name such as ~old.txt."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected one path, not {path!r:.60}")
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextlib.contextmanager

@@ -1,10 +1,22 @@
 """Reads what users write, and checks it against a typed schema before any work starts."""
 
+import math
+import os
 import tomllib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StrictInt, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidationError,
+    model_validator,
+)
 
 from lsf.errors import InputError, unknown
 
@@ -15,6 +27,37 @@ Share = Annotated[StrictFloat, Field(ge=0, le=1)]
 Count = Annotated[StrictInt, Field(ge=1)]
 Whole = Annotated[StrictInt, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            _storable(each)
+    elif not (isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))):
+        raise InputError(f"a setting is text, a finite number, or a list or table of them, not {value!r:.60}")
+    return value
+
+
+Storable = Annotated[Any, AfterValidator(_storable)]
+"""A value of no fixed type, which must still come back from config.toml as it went in."""
+
+
+def plain(value: Any) -> Any:
+    """What a Python caller passed, as a file would have given it: no NumPy types, paths or tuples."""
+    if isinstance(value, list | tuple | range):
+        return [plain(each) for each in value]
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def several(given: Any) -> list[Any]:
+    """For an option that takes a list, and may be given one item alone, or None."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [] if given is None else [given]
+    return list(given)
 
 
 class Schema(BaseModel):
@@ -34,7 +77,7 @@ class Schema(BaseModel):
     def parse(cls, table: Any, source: str | Path) -> Self:
         """Checks `table`; a mistake is reported as being in `source`."""
         try:
-            return cls.model_validate(table)
+            return cls.model_validate(plain(table))
         except ValidationError as error:
             first = error.errors()[0]
             if first["type"] == "value_error":
@@ -67,6 +110,8 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`base` with `changes` laid over it, table by table. A dotted key names a key in a nested table."""
     result = dict(base)
     for dotted, value in changes.items():
+        if not isinstance(dotted, str):
+            raise InputError(f"a setting's key must be text, not {dotted!r:.60}")
         key, _, rest = dotted.partition(".")
         value = {rest: value} if rest else value
         inner = result.get(key)

@@ -21,6 +21,13 @@ def own_logger(monkeypatch):
     monkeypatch.setattr(logging.getLogger("lsf"), "handlers", [])
 
 
+@pytest.fixture(scope="module")
+def no_reports():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lsf.report.page.write_report", lambda *arguments, **options: None)
+        yield
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

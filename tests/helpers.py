@@ -1,4 +1,4 @@
-"""Runs experiments in memory, with no folder and no report."""
+"""Runs experiments in memory, with no folder and no report, and compares run folders."""
 
 from pathlib import Path
 
@@ -29,3 +29,10 @@ def learn(plan, job=FIRST):
         fusion.conclude()
         records.append(fusion.record)
     return records
+
+
+def contents(folder):
+    """episodes.csv and every learned array, byte for byte."""
+    folder = Path(folder)
+    files = [folder / "episodes.csv", *sorted(folder.glob("library/*/*.npz"))]
+    return {path.relative_to(folder): path.read_bytes() for path in files}

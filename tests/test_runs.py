@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +14,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
+from helpers import contents
 
 import lsf
 from lsf.compiling import kernel
@@ -22,6 +23,7 @@ from lsf.experiments.archive import Archive
 from lsf.experiments.claims import writing
 from lsf.experiments.folder import Job
 from lsf.fusion.library import Record
+from lsf.report.page import write_report
 
 MAZES = {
     "runs": 2,
@@ -45,35 +47,24 @@ MOTIONS = {
     ],
     "settings": {"maze.time_limit": 10, "selection.behavior_interval": 2},
 }
-# The command line, with the shortest possible slices and no report.
+# The command line, with the shortest possible slices.
 FINELY_SLICED = (
-    "import sys, lsf.cli, lsf.conducting, lsf.experiments.runner as r;"
+    "import sys, lsf.cli, lsf.experiments.runner as r;"
     "r.SLICE_SECONDS = r.FIRST_SLICE_SECONDS = 0; sys.exit(lsf.cli.main())"
 )
 
 
-@pytest.fixture(scope="module", autouse=True)
-def no_reports():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lsf.report.page.write_report", lambda *arguments, **options: None)
-        yield
+pytestmark = pytest.mark.usefixtures("no_reports")
 
 
 @pytest.fixture(scope="module")
-def mazes(tmp_path_factory):
+def mazes(tmp_path_factory, no_reports):
     return lsf.run(MAZES, out=tmp_path_factory.mktemp("mazes"), jobs=1)
 
 
 @pytest.fixture(scope="module")
-def motions(tmp_path_factory):
+def motions(tmp_path_factory, no_reports):
     return lsf.run(MOTIONS, out=tmp_path_factory.mktemp("motions"), jobs=1)
-
-
-def contents(folder):
-    """episodes.csv and every learned array, byte for byte."""
-    folder = Path(folder)
-    files = [folder / "episodes.csv", *sorted(folder.glob("library/*/*.npz"))]
-    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def test_episodes_csv_has_the_documented_columns_in_order(mazes):
@@ -159,29 +150,6 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(mazes, tmp_path, monkeypa
         with pytest.raises(lsf.LsfError, match="No space left on device"):
             lsf.run(mazes.path / "config.toml", out=tmp_path, jobs=1)
     assert contents(lsf.resume(tmp_path, jobs=1)) == contents(mazes)
-
-
-def test_dask_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(mazes, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    (tmp_path / "elsewhere").mkdir()
-    monkeypatch.chdir(tmp_path / "elsewhere")
-    cluster = distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster:
-        monkeypatch.chdir(tmp_path)
-        victims, write = [cluster.workers[0].pid], runner.write_file
-
-        def write_and_kill(path, content):
-            write(path, content)
-            if victims:
-                os.kill(victims.pop(), signal.SIGKILL)
-
-        monkeypatch.setattr(runner, "write_file", write_and_kill)
-        monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
-        run = lsf.run(mazes.path / "config.toml", out="run", scheduler=cluster.scheduler_address)
-    assert not victims and contents(run) == contents(mazes)
-    assert not list((tmp_path / "elsewhere").iterdir())
 
 
 FAULTY = """
@@ -324,6 +292,56 @@ def test_an_edited_config_is_refused(tmp_path):
     config.write_text(config.read_text().replace("directions = 16", "directions = 32"))
     with pytest.raises(lsf.InputError, match="undo the edit"):
         lsf.evaluate(tmp_path)
+
+
+@pytest.mark.parametrize("lost", ["library/*/*.npz", "library/1-*/1.npz"])
+def test_episodes_csv_outlives_deleted_library_files(mazes, lost, tmp_path):
+    folder = shutil.copytree(mazes.path, tmp_path / "run")
+    for file in folder.glob(lost):
+        file.unlink()
+    for command in (
+        lsf.resume,
+        lambda _: write_report([lsf.Run(folder)], None),
+        lambda _: lsf.Run(folder).episodes,
+    ):
+        with pytest.raises(lsf.InputError, match=r"has 320 episodes, but library/ has only (0|240);.*npz"):
+            command(folder)
+    assert (folder / "episodes.csv").read_bytes() == (mazes.path / "episodes.csv").read_bytes()
+    (folder / "episodes.csv").unlink()
+    assert contents(lsf.resume(folder, jobs=1)) == contents(mazes)
+
+
+def test_a_folder_cut_down_to_one_run_still_serves_that_run(mazes, tmp_path):
+    folder = shutil.copytree(mazes.path, tmp_path / "run", ignore=shutil.ignore_patterns("1.npz"))
+    assert lsf.evaluate(folder) == lsf.evaluate(mazes)
+
+
+def test_one_runs_file_does_not_pass_for_anothers(mazes, tmp_path):
+    run = lsf.Run(shutil.copytree(mazes.path, tmp_path / "run"))
+    shutil.copy(run.archive_path(Job(0, 0)), run.archive_path(Job(0, 1)))
+    with pytest.raises(lsf.InputError, match=r"1\.npz belongs to another run"):
+        lsf.resume(run)
+
+
+def test_resuming_with_other_packages_is_not_passed_over_in_silence(tmp_path, monkeypatch, caplog):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("lsf.experiments.plan.installed_versions", lambda: {"mujoco": "1.5"})
+        patch.setattr(runner, "write_file", lambda *arguments: signal.raise_signal(signal.SIGINT))
+        lsf.maze("easy1", episodes=1, out=tmp_path)
+    caplog.clear()
+    lsf.resume(tmp_path)
+    assert f"began with mujoco 1.5 and goes on with {mujoco.__version__}" in caplog.text
+
+
+def test_a_trajectory_replaces_only_a_trajectory(motions, tmp_path):
+    pack = lsf.pack(motions, out=tmp_path / "motions.npz")
+    packed = pack.read_bytes()
+    with pytest.raises(lsf.InputError, match="is not a trajectory"):
+        lsf.evaluate(motions, task="crawl", trajectory=pack)
+    assert pack.read_bytes() == packed
+    np.savez(earlier := tmp_path / "earlier.npz", xml="")
+    lsf.evaluate(motions, task="crawl", trajectory=earlier)
+    assert "qpos" in np.load(earlier)
 
 
 def test_no_nan_is_saved():

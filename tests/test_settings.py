@@ -41,6 +41,8 @@ def refusal(capsys, tmp_path, *arguments):
         ("maze hard --set selection.optimism=high", "selection.optimism: input should be a valid number"),
         ("maze hard --set q.trace_decay=nan", "q.trace_decay: input should be a finite number"),
         ("maze hard --set model.carry=1", "model.carry: input should be a valid boolean"),
+        ("maze hard --set custom.weights=[1,inf]", "custom.weights: a setting is text, a finite number"),
+        ("maze ~old.txt", "there is no maze file at ~old.txt"),
         ("maze hard --set optimism", "--set takes KEY=VALUE"),
         ("maze hard --set maze.resolution=50 maze.directions=64", "the limit"),
         ("maze hard --set recipe.duration=2", "there is no recipe"),

@@ -175,7 +175,7 @@ def _context(
     task: dict[str, Any], settings: Mapping[str, Any] | None = None, library: Sequence[str | Path] = ()
 ) -> Context:
     """The task as an experiment of that one task would begin it, a legged robot's actions included."""
-    overrides = Overrides(library=[Path(each) for each in library], settings=settings or {})
+    overrides = Overrides(library=library, settings=settings)
     experiment = resolve({"tasks": [task]}, "environment", Path(), overrides)
     fusion = Plan.prepare(experiment, Extensions(), True).fusion(Job(0, 0), 0, [], np.random.default_rng(0))
     fusion.candidates()

@@ -26,6 +26,8 @@ class Archive(NamedTuple):
     """A digest of the config.toml that it was learned under."""
     rng: dict[str, Any] | None = None
     """The random stream of the last task, while that is unfinished."""
+    job: list[int] | None = None
+    """The variant and the run that it is the state of."""
 
     def to_bytes(self) -> bytes:
         buffer, records = io.BytesIO(), []
@@ -36,7 +38,7 @@ class Archive(NamedTuple):
                     for number, module in enumerate(record.modules.values())
                 ]
                 records.append(_written(file, f"{index}/", record) | {"modules": modules})
-            header = {"format": FORMAT, "config": self.config, "rng": self.rng, "records": records}
+            header = {"format": FORMAT} | self._asdict() | {"records": records}
             with file.open(_HEADER, "w") as member:
                 member.write(json.dumps(header, allow_nan=False).encode())
         return buffer.getvalue()
@@ -51,7 +53,7 @@ class Archive(NamedTuple):
                 records = [
                     _record(file, index, table, learned) for index, table in enumerate(header["records"])
                 ]
-                return cls(records, header["config"], header["rng"])
+                return cls(records, header["config"], header["rng"], header.get("job"))
         except InputError:
             raise
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:

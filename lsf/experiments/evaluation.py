@@ -15,6 +15,7 @@ from lsf.fusion.tasks.motion import MotionTask
 from lsf.fusion.tasks.repertoire import motions_by_role
 from lsf.motion.recipe import Friction
 from lsf.schema import Positive, Schema
+from lsf.worlds.performance import check_trajectory_path
 
 
 class Physics(Schema):
@@ -37,8 +38,8 @@ def evaluate_run(
     specs = run.experiment.tasks
     if trajectory is not None and specs[last].robot not in plan.robots:
         raise InputError(f"{specs[last].name!r} has no MuJoCo robot, so it has no trajectory to save")
-    if trajectory is not None and trajectory.suffix != ".npz":
-        raise InputError(f"a trajectory is an .npz file; name it {trajectory.with_suffix('.npz')}")
+    if trajectory is not None:
+        check_trajectory_path(trajectory)
     if physics != Physics() and not any(specs[index].robot in plan.robots for index in indices):
         raise InputError("--timestep and --friction need a MuJoCo robot, and this run has none")
 

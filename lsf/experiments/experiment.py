@@ -10,7 +10,7 @@ from pydantic import Field, StrictBool, model_validator
 from lsf.errors import InputError
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe
-from lsf.schema import Count, Name, Schema, Whole, merged
+from lsf.schema import Count, Name, Schema, Storable, Whole, merged
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.robots.settings import RobotSettings
 
@@ -68,7 +68,7 @@ class Experiment(Schema):
     film: StrictBool = False
     """Whether the run ends with a film of its last task."""
     robot_settings: RobotSettings = RobotSettings()
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    sweep: dict[str, Annotated[list[Storable], Field(min_length=1)]] = Field(default_factory=dict)
     method: dict[str, Settings]
     versions: dict[str, str] = Field(default_factory=dict)
 
@@ -77,7 +77,7 @@ class Experiment(Schema):
         jobs = self.runs * len(self.methods) * math.prod(map(len, self.sweep.values()))
         if jobs > MOST_JOBS:
             raise InputError(f"runs × methods × swept values is {jobs:,}, and the limit is {MOST_JOBS:,}")
-        if (rows := jobs * sum(task.episodes for task in self.tasks)) > MOST_ROWS:
+        if (rows := jobs * self.episodes_per_job) > MOST_ROWS:
             raise InputError(f"that is {rows:,} episodes in all, and the limit is {MOST_ROWS:,}")
         lists = {"methods": self.methods, "tasks": [task.name for task in self.tasks], **self.sweep}
         for key, items in lists.items():
@@ -85,6 +85,10 @@ class Experiment(Schema):
                 if item in items[:index]:
                     raise InputError(f"{key} has {item!r} twice; name each once")
         return self
+
+    @property
+    def episodes_per_job(self) -> int:
+        return sum(task.episodes for task in self.tasks)
 
     def variants(self) -> Iterator[Variant]:
         for method in self.methods:

@@ -3,7 +3,6 @@
 import hashlib
 import importlib.util
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,6 +10,8 @@ from typing import Any
 import cloudpickle
 
 from lsf.errors import InputError, unknown
+from lsf.files import user_path
+from lsf.schema import several
 
 
 def is_code(name: str) -> bool:
@@ -52,18 +53,18 @@ class Extensions(dict[str, Any]):
     """By short name. Only code that the caller named gets in: never what a run folder alone names."""
 
     @classmethod
-    def trusting(cls, sources: Iterable[Any]) -> "Extensions":
+    def trusting(cls, sources: Any) -> "Extensions":
         extensions = cls()
         extensions.trust(sources)
         return extensions
 
-    def trust(self, sources: Iterable[Any]) -> None:
+    def trust(self, sources: Any) -> None:
         """`sources` are Python files, classes and functions, or `gym:MODULE` for an environment's module."""
-        for source in sources:
+        for source in several(sources):
             if isinstance(source, str | Path) and str(source).startswith("gym:"):
                 self[str(source)] = True
             elif isinstance(source, str | Path):
-                path = Path(str(source).rpartition(":")[0] if is_code(str(source)) else source)
+                path = user_path(str(source).rpartition(":")[0] if is_code(str(source)) else source)
                 members = vars(import_file(path)).items()
                 self.update({f"{path.name}:{name}": each for name, each in members if callable(each)})
             else:

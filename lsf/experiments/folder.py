@@ -16,12 +16,13 @@ from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, Variant
 from lsf.experiments.reading import check_format
-from lsf.files import csv_text, file_name, replacing
+from lsf.files import csv_text, file_name, replacing, user_path
 from lsf.fusion.library import Record
 from lsf.schema import read_text, read_toml
 from lsf.worlds.outcome import Outcome
 
 CONFIG = "config.toml"
+EPISODES = "episodes.csv"
 INHERITED = "library/inherited.npz"
 COLUMNS = (
     "method", "run", "task", "episode", "return", "decisions", "sim_seconds", "success", "outcome",
@@ -40,7 +41,7 @@ class Run:
     """A run folder, finished or not. Reading it imports none of the code that it names."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = user_path(path)
         config = self.path / CONFIG
         if not config.is_file():
             raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
@@ -76,12 +77,34 @@ class Run:
             raise InputError(
                 f"{path} was not learned under {self.path / CONFIG} as that now stands; undo the edit"
             )
+        if archive.job not in (None, list(job)):
+            raise InputError(f"{path} belongs to another run or method of this experiment; put back its own")
         return archive.records
+
+    @functools.cached_property
+    def _stored(self) -> dict[Job, list[Record]]:
+        return {job: self.records(job) for job in self.jobs}
 
     @functools.cached_property
     def results(self) -> dict[Job, list[Record]]:
         """Every job's records, without what the modules learned."""
-        return {job: self.records(job) for job in self.jobs}
+        self.check_nothing_is_lost()
+        return self._stored
+
+    def check_nothing_is_lost(self) -> None:
+        """Once library files are deleted, episodes.csv is all that is left of them, and must be kept."""
+        table, planned = self.path / EPISODES, self.experiment.episodes_per_job
+        counts = {job: sum(len(each.episodes) for each in records) for job, records in self._stored.items()}
+        shortest, stored = min(counts, key=counts.__getitem__), sum(counts.values())
+        if counts[shortest] == planned or not table.exists():
+            return
+        with table.open(newline="", encoding="utf-8", errors="replace") as file:
+            listed = sum(1 for row in csv.reader(file) if row) - 1
+        if listed > stored:
+            raise InputError(
+                f"{table} has {listed:,} episodes, but library/ has only {stored:,}; put back its files, "
+                f"such as {self.archive_path(shortest)}, or move {EPISODES} away and `lsf resume {self.path}`"
+            )
 
     def variant_index(self, method: str) -> int:
         labels = [variant.label for variant in self.variants]
@@ -93,7 +116,7 @@ class Run:
     def best_variant(self, task: int) -> int:
         """The variant with the highest mean R over the whole of that task."""
         scores: list[list[float]] = [[] for _ in self.variants]
-        for job, records in self.results.items():
+        for job, records in self._stored.items():
             if len(records) > task and records[task].champion:
                 scores[job.variant].append(records[task].episodes["score"].mean())
         return int(np.argmax([sum(each) / len(each) if each else -np.inf for each in scores]))
@@ -111,7 +134,7 @@ class Run:
 
     def write_episodes(self) -> None:
         with (
-            replacing(self.path / "episodes.csv") as draft,
+            replacing(self.path / EPISODES) as draft,
             draft.open("w", newline="", encoding="utf-8") as file,
         ):
             writer = csv.writer(file, lineterminator="\n")

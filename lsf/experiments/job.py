@@ -32,7 +32,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, threads: int) -> Slice:
     """Learns on from `state` for about `seconds`. Where the slices fall changes nothing that is learned."""
     plan = _unpacked(plan) if isinstance(plan, bytes) else plan
-    records, _, stream = Archive.read(io.BytesIO(state)) if state else Archive([])
+    records, _, stream, _ = Archive.read(io.BytesIO(state)) if state else Archive([])
     deadline, tasks = time.monotonic() + seconds, len(plan.experiment.tasks)
     index = sum(record.champion is not None for record in records)
     # More BLAS threads would only fight the other workers, and could change the last digits.
@@ -53,4 +53,4 @@ def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, t
             fusion.conclude()
             index, stream = index + 1, None
     episodes = sum(len(record.episodes) for record in records)
-    return Slice(Archive(records, plan.digest, stream).to_bytes(), episodes, index == tasks)
+    return Slice(Archive(records, plan.digest, stream, list(job)).to_bytes(), episodes, index == tasks)

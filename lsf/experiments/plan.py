@@ -25,7 +25,10 @@ from lsf.fusion.strategies import STRATEGIES
 from lsf.worlds.robots.robot import Robot, load_robot
 from lsf.worlds.robots.settings import RobotSettings
 
-_RECORDED_PACKAGES = (DISTRIBUTION, "mujoco", "numba", "numpy", "cmaes")
+
+def installed_versions() -> dict[str, str]:
+    """Of the packages that results depend on."""
+    return {package: version(package) for package in (DISTRIBUTION, "mujoco", "numba", "numpy", "cmaes")}
 
 
 @dataclass
@@ -72,7 +75,7 @@ class Plan:
         for task in table["tasks"]:
             task["robot"] = copies.get(task["robot"], task["robot"])
         table["library"] = [INHERITED] if self.library else []
-        table["versions"] = {package: version(package) for package in _RECORDED_PACKAGES}
+        table["versions"] = installed_versions()
         write_file(folder / CONFIG, tomli_w.dumps(table))
 
     def check(self) -> None:

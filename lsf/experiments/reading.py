@@ -1,21 +1,23 @@
 """Turns an experiment as a user writes it, and the command line's options, into a resolved one."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from lsf.bundled import bundled, bundled_methods, locate
 from lsf.errors import InputError, unknown
 from lsf.experiments.experiment import FORMAT, Experiment, OneTask, TaskSpec
 from lsf.experiments.extensions import is_code
+from lsf.files import user_path
 from lsf.fusion.settings import Settings
 from lsf.motion.recipe import Episodes, Recipe, recipe_table
-from lsf.schema import Name, Schema, Whole, merged
+from lsf.schema import Name, Schema, Whole, merged, plain, several
 from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.grids import maze_from_grid
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.mazes.routes import shortest_path
 
@@ -26,10 +28,20 @@ class WrittenTask(OneTask):
     name: Name | None = None
     episodes: Episodes | None = None
     robot: str | None = None
-    maze: str | dict[str, Any] | None = None
+    maze: str | dict[str, Any] | list[list[Any]] | None = None
     recipe: str | dict[str, Any] | None = None
     start: tuple[Whole, Whole] | None = None
     goal: tuple[Whole, Whole] | None = None
+
+    @field_validator("maze", "recipe", mode="wrap")
+    @classmethod
+    def _names_every_form(cls, given: Any, check: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        """Of a union, pydantic's first error names only the first form."""
+        try:
+            return check(given)
+        except ValidationError:
+            rows = " (or a grid's rows of cells)" * (info.field_name == "maze")
+            raise InputError(f"give one name, file or table{rows}, not {given!r:.60}") from None
 
 
 class WrittenExperiment(Schema):
@@ -57,9 +69,10 @@ class Overrides:
     seed: int | None = None
     runs: int | None = None
     episodes: int | None = None
-    methods: Sequence[str] = ()
-    library: Sequence[str | Path] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    methods: str | Sequence[str] | None = None
+    library: Any = None
+    """A path, or several."""
+    settings: Mapping[str, Any] | None = None
     """By dotted key. Keys under `robot.` and `recipe.` go to the robot and to every recipe."""
 
 
@@ -86,7 +99,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     """Files that `table` names are relative to `base`."""
     check_format(table.get("format", FORMAT), source)
     written = WrittenExperiment.parse(table, source)
-    asked = merged({}, dict(overrides.settings))
+    asked = merged({}, plain(overrides.settings or {}))
     robot_changes, recipe_changes = asked.pop("robot", {}), asked.pop("recipe", {})
     if not isinstance(robot_changes, dict) or not isinstance(recipe_changes, dict):
         raise InputError("--set takes one key of the robot or recipe at a time, such as recipe.duration=2")
@@ -99,7 +112,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         raise InputError("--set names a key of a recipe, but there is no recipe to learn here")
     if robot_changes and all(task.robot == "point" or task.world for task in tasks):
         raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
-    names = tuple(overrides.methods or written.methods or written.method or ["lsf"])
+    names = tuple(plain(several(overrides.methods)) or written.methods or written.method or ["lsf"])
     shared = merged({}, written.settings)
     defaults = Settings().model_dump()
     Settings.parse(merged(defaults, shared), f"{source}: settings")
@@ -122,7 +135,8 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
         "seed": written.seed if overrides.seed is None else overrides.seed,
         "runs": written.runs if overrides.runs is None else overrides.runs,
         "methods": names,
-        "library": [*(str(base / each) for each in written.library), *map(str, overrides.library)],
+        "library": [base / user_path(each) for each in written.library]
+        + [user_path(each) for each in several(overrides.library)],
         "tasks": _numbered(tasks),
         "film": written.film,
         "robot_settings": robot_settings,
@@ -158,7 +172,7 @@ def _anchored(settings: dict[str, Any], base: Path) -> dict[str, Any]:
 
 
 def _code_path(name: Any, base: Path) -> Any:
-    return str(base / name) if isinstance(name, str) and is_code(name) else name
+    return str(base / user_path(name)) if isinstance(name, str) and is_code(name) else name
 
 
 def _tasks(
@@ -186,6 +200,8 @@ def _tasks(
     if isinstance(written.maze, dict):
         maze = Maze.parse({"name": written.name or "maze"} | written.maze, "maze")
         shortest_path(maze)
+    elif isinstance(written.maze, list):
+        maze = maze_from_grid(written.maze, written.name or "maze", written.start, written.goal)
     elif written.maze is not None:
         maze = load_maze(written.maze, base, written.start, written.goal)
     elif (world := str(written.world)).startswith("gym:"):

@@ -39,8 +39,8 @@ def revive(
     Learning is exactly repeatable, so a stage is reached by learning the task again up to it.
     """
     spec = run.experiment.tasks[index]
-    if not 0 <= number < run.experiment.runs:
-        raise InputError(f"there is no run {number}; choose from 0 to {run.experiment.runs - 1}")
+    if number not in range(run.experiment.runs):
+        raise InputError(f"there is no run {number!r}; choose from 0 to {run.experiment.runs - 1}")
     if episode is not None and not 0 <= episode < spec.episodes:
         raise InputError(f"{spec.name!r} has no episode {episode}; choose from 0 to {spec.episodes - 1}")
     job = Job(run.best_variant(index) if method is None else run.variant_index(method), number)

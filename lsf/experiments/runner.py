@@ -4,7 +4,7 @@ import collections
 import logging
 import traceback
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import BrokenExecutor, Future
 
 from lsf.errors import LsfError
 from lsf.experiments.folder import Job, Run
@@ -46,7 +46,7 @@ def run_jobs(
             threads = max(1, cores // (len(waiting) + len(running)))
             state, seconds = (path.read_bytes(), SLICE_SECONDS) if jobs[job] else (None, FIRST_SLICE_SECONDS)
             running[workers.submit(job, state, seconds, threads)] = waiting.popleft()
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        for future in workers.wait(running):
             job, error = running.pop(future), future.exception()
             if error is None:
                 done = future.result()

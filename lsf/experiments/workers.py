@@ -5,19 +5,22 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, NamedTuple
 
 import cloudpickle
 from joblib.externals.loky import get_reusable_executor
 
-from lsf.errors import InputError
+from lsf.experiments.cluster import Cluster, connect
 from lsf.experiments.job import Slice, advance
 from lsf.experiments.plan import Plan
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_CONNECTION_SECONDS = 10
+
+
+def _first_done(running: Collection[Future[Slice]]) -> set[Future[Slice]]:
+    return wait(running, return_when=FIRST_COMPLETED).done
 
 
 class Workers(NamedTuple):
@@ -25,15 +28,16 @@ class Workers(NamedTuple):
     """Takes the arguments of `advance` after the plan."""
     capacity: int
     """How many slices to have under way."""
+    wait: Callable[[Collection[Future[Slice]]], set[Future[Slice]]] = _first_done
+    """Returns the slices that are over. It raises if no run can go on."""
 
 
 @contextlib.contextmanager
 def start_workers(plan: Plan, processes: int, scheduler: str | None) -> Iterator[Workers]:
     if scheduler is not None:
         with connect(scheduler) as client:
-            executor, packed = client.get_executor(pure=False), cloudpickle.dumps(plan)
-            # Workers may join later, as Slurm grants them, so the scheduler gets far more than it can run.
-            yield Workers(lambda *arguments: executor.submit(advance, packed, *arguments), 1000)
+            cluster = Cluster(client, plan)
+            yield Workers(cluster.submit, cluster.capacity, cluster.wait)
     elif processes > 1:
         packed = cloudpickle.dumps(plan)
 
@@ -71,16 +75,3 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-
-
-def connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--scheduler needs Dask: install lsf with its extra, as in `pip install '.[dask]'`"
-        ) from None
-    try:
-        return Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool, field_validator
 
 from lsf.errors import InputError
-from lsf.schema import Count, NonNegative, Positive, Schema, Share, Whole
+from lsf.schema import Count, NonNegative, Positive, Schema, Share, Storable, Whole
 
 Fraction = Annotated[Positive, Field(le=1)]
 Discount = Annotated[Positive, Field(lt=1)]
@@ -199,9 +199,9 @@ class Settings(Schema):
     translation: TranslationSettings = TranslationSettings()
     motion: MotionSettings = MotionSettings()
     gym: GymSettings = GymSettings()
-    recipe: dict[str, Any] = Field(default_factory=dict)
+    recipe: dict[str, Storable] = Field(default_factory=dict)
     """Laid over every recipe."""
-    custom: dict[str, Any] = Field(default_factory=dict)
+    custom: dict[str, Storable] = Field(default_factory=dict)
     """Free for a strategy of your own to read."""
 
     @field_validator("recipe")

@@ -1,5 +1,6 @@
 """One taped episode, with what is needed to draw it or to replay it in plain MuJoCo."""
 
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,3 +48,11 @@ class Performance:
             )
         for name, content in self.scene.assets.items():
             write_file(path.with_name(name), content)
+
+
+def check_trajectory_path(path: Path) -> None:
+    """Packs and users' own arrays are .npz files too, so only an earlier trajectory may be replaced."""
+    if path.suffix != ".npz":
+        raise InputError(f"a trajectory is an .npz file; name it {path.stem or 'motion'}.npz")
+    if path.exists() and not (zipfile.is_zipfile(path) and zipfile.Path(path, "xml.npy").exists()):
+        raise InputError(f"{path} exists and is not a trajectory; name another file")

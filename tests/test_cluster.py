@@ -1,0 +1,100 @@
+"""Runs on a real Dask scheduler, on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import cloudpickle
+import pytest
+from helpers import contents
+
+import lsf
+from lsf.experiments import cluster, runner
+
+distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.usefixtures("no_reports")
+
+EXPERIMENT = {
+    "runs": 2,
+    "methods": ["lsf", "lsf-mixfs"],
+    "tasks": [{"maze": "easy1", "episodes": 40}, {"maze": "easy2", "episodes": 40}],
+}
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory, no_reports):
+    return contents(lsf.run(EXPERIMENT, out=tmp_path_factory.mktemp("local"), jobs=1))
+
+
+def started(workers, processes=False):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=processes,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+    )
+
+
+def after_the_first_slice(monkeypatch, blow):
+    """Returns a list that is empty once the blow has been struck."""
+    blows, write = [blow], runner.write_file
+
+    def write_and_strike(path, content):
+        write(path, content)
+        if blows:
+            blows.pop()()
+
+    monkeypatch.setattr(runner, "write_file", write_and_strike)
+    monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+    return blows
+
+
+def test_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(local, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with started(2, processes=True) as dask:
+        monkeypatch.chdir(tmp_path)
+        blows = after_the_first_slice(monkeypatch, lambda: os.kill(dask.workers[0].pid, signal.SIGKILL))
+        run = lsf.run(EXPERIMENT, out="run", scheduler=dask.scheduler_address)
+    assert not blows and contents(run) == local
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_run_that_loses_its_scheduler_stops_and_can_be_resumed(local, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECTION_SECONDS", 2)
+    with started(1) as dask, pytest.raises(lsf.LsfError, match="lost the Dask scheduler"):
+        after_the_first_slice(monkeypatch, dask.close)
+        lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+    assert contents(lsf.resume(tmp_path, jobs=1)) == local
+
+
+def test_a_run_waits_for_workers_and_says_so_once(local, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.05)
+    with started(0) as dask:
+        said = []
+
+        def join_late(message, *_):
+            said.append(message)
+            threading.Timer(0.2, dask.scale, [1]).start()
+
+        monkeypatch.setattr(runner.log, "warning", join_late)
+        run = lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+    assert said == ["Waiting for workers to join %s."] and contents(run) == local
+
+
+def test_a_worker_with_another_version_learns_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "installed_versions", lambda: {"mujoco": "1.5"})
+    with started(1) as dask, pytest.raises(lsf.LsfError, match=r"has mujoco [\d.]+; install mujoco 1\.5"):
+        lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+    assert not list(tmp_path.glob("library/*/*.npz"))
+
+
+def test_a_worker_without_lsf_can_tell_that_it_has_none():
+    task = cloudpickle.dumps(cluster._call_if_installed({"no-such-package": "1"}))
+    code = "import pickle, sys; sys.modules['lsf'] = None; print(pickle.load(sys.stdin.buffer)(b''))"
+    done = subprocess.run([sys.executable, "-c", code], input=task, capture_output=True, check=True)
+    assert b"has no no-such-package" in done.stdout
