@@ -47,11 +47,11 @@ def pretrain(
     """Learns motions. A recipe may be a dict, whose `reward` may be a function of an action's terms."""
     extensions, tasks = Extensions(), []
     for recipe in recipes or MAZE_RECIPES:
-        table: Any = {"name": "motion", **recipe} if isinstance(recipe, Mapping) else str(recipe)
+        table: Any = {"name": "motion", **recipe} if isinstance(recipe, Mapping) else recipe
         if isinstance(table, dict) and callable(table.get("reward")):
             table["reward_function"] = extensions.name_of(table.pop("reward"))
         tasks.append({"recipe": table})
-    return _learn({"name": "pretrain", "robot": str(robot), "tasks": tasks}, options, extensions=extensions)
+    return _learn({"name": "pretrain", "robot": robot, "tasks": tasks}, options, extensions=extensions)
 
 
 def maze(
@@ -65,7 +65,7 @@ def maze(
     if not mazes:
         raise InputError("name at least one maze, as in `lsf maze hard`")
     tasks = [{"maze": each, "start": start, "goal": goal} for each in mazes]
-    return _learn({"name": "maze", "robot": str(robot), "tasks": tasks}, options)
+    return _learn({"name": "maze", "robot": robot, "tasks": tasks}, options)
 
 
 def learn(environment: Any, **options: Unpack[Options]) -> Run:

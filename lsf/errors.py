@@ -12,9 +12,10 @@ class InputError(LsfError, ValueError):
     """A mistake in the user's input. The message names the cause and the mend."""
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    nearest = difflib.get_close_matches(name, names, n=1)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    lowered = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches(str(name).lower(), lowered, n=1)
+    hint = f" (did you mean {lowered[nearest[0]]!r}?)" if nearest else ""
     return InputError(f"unknown {what} {name!r}{hint}; choose from: {', '.join(names) or 'none'}")

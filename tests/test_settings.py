@@ -79,6 +79,8 @@ def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp
             "sweep: selection.optimism: input should be greater",
         ),
         (EXPERIMENT + "[sweep]\nselection.optimism = 1", "input should be a valid list"),
+        (EXPERIMENT + "runs =\N{NO-BREAK SPACE}3\n", r"line 2, column 7): 'runs =\xa03'"),
+        (EXPERIMENT + "robot = 'POINT'", "did you mean 'point'"),
         (EXPERIMENT + "runs = ", "is not valid TOML"),
         ("tasks = [{ maze = 'easy1', recipe = 'crawl' }]", "exactly one of maze, recipe and world"),
         ("runs = 1", "tasks: this is required"),
@@ -86,7 +88,7 @@ def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp
     ],
 )
 def test_a_mistake_in_an_experiment_is_named(text, expected, capsys, tmp_path):
-    (tmp_path / "mine.toml").write_text(text)
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
     assert expected in refusal(capsys, tmp_path, "run", "mine.toml")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from lsf.envs.targets import Targets
 from lsf.errors import InputError, unknown
@@ -92,14 +93,14 @@ class MazeEnv(WorldEnv):
     def __init__(
         self,
         robot: str | Path,
-        maze: Described = "easy1",
+        maze: Described | ArrayLike = "easy1",
         start: tuple[int, int] | None = None,
         goal: tuple[int, int] | None = None,
         library: Sequence[str | Path] = (),
         settings: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        written = {"robot": str(robot), "maze": _written(maze), "start": start, "goal": goal}
+        written = {"robot": robot, "maze": maze, "start": start, "goal": goal}
         context = _context(written, {**(settings or {}), "strategies": ["hierarchy", "scratch"]}, library)
         task = context.task
         assert isinstance(task, MazeTask)
@@ -131,7 +132,7 @@ class MotionEnv(WorldEnv):
         settings: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        task = _context({"name": "motion", "robot": str(robot), "recipe": _written(recipe)}, settings).task
+        task = _context({"name": "motion", "robot": robot, "recipe": recipe}, settings).task
         assert isinstance(task, MotionTask)
         ground, machine = next(each for each in task.grounds if not each.walls), task.machine
         self.body = body = task.body(ground).taping(ground.rules.last_tick)
@@ -165,10 +166,6 @@ class PushEnv(WorldEnv):
 
     def observation(self) -> Any:
         return np.int64(self.world.state[0])
-
-
-def _written(described: Described) -> str | dict[str, Any]:
-    return dict(described) if isinstance(described, Mapping) else str(described)
 
 
 def _context(
