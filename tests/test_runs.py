@@ -388,6 +388,21 @@ def test_a_library_of_motions_with_no_robot_named_is_not_passed_over_in_silence(
     assert "to use them, name that robot with --robot" in caplog.text
 
 
+def test_a_library_that_has_lost_what_it_inherited_is_refused(motions, tmp_path):
+    folder = shutil.copytree(motions.path, tmp_path / "run", ignore=shutil.ignore_patterns("inherited.npz"))
+    with pytest.raises(lsf.InputError, match=r"cannot read .*inherited\.npz"):
+        lsf.pack(folder, out=tmp_path / "pack.npz")
+
+
+def test_an_unfinished_library_says_what_it_lacks(mazes, tmp_path, caplog):
+    run = lsf.Run(shutil.copytree(mazes.path, tmp_path / "run"))
+    for job in run.jobs:
+        run.archive_path(job).write_bytes(Archive(run.records(job, True)[:1], run.digest).to_bytes())
+    pack = lsf.pack(run, out=tmp_path / "pack.npz")
+    assert [record.task for record in Archive.read(pack).records] == ["easy1"]
+    assert "gives nothing of easy2, which it has not finished" in caplog.text
+
+
 def test_a_format_1_run_folder_still_opens_whole():
     run = lsf.Run(Path(__file__).with_name("format-1"))
     rows = list(csv.DictReader((run.path / "episodes.csv").open()))

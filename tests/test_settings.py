@@ -52,6 +52,7 @@ def refusal(capsys, tmp_path, *arguments):
         ("maze hard --jobs 0", "jobs must be a whole number from 1"),
         ("maze hard --methods lsf lsf", "has 'lsf' twice"),
         ("maze hard --library nowhere", "nowhere is not a run folder"),
+        ("maze hard --library dog.npz", "cannot read dog.npz: No such file"),
         ("maze", "name at least one maze"),
         ("pretrain crawll", "did you mean 'crawl'"),
         ("pretrain --robot point", "the point robot has no joints"),

@@ -56,6 +56,8 @@ class Archive(NamedTuple):
                 return cls(records, header["config"], header["rng"], header.get("job"))
         except InputError:
             raise
+        except (FileNotFoundError, PermissionError) as error:
+            raise InputError(f"cannot read {source}: {error.strerror}") from None
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{source} is damaged, or is not an lsf library file ({error})") from None
 

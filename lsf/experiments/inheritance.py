@@ -1,6 +1,7 @@
 """What a run starts from: the modules of other runs, and the primitives that ship with lsf."""
 
 import itertools
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,19 +19,27 @@ SHIPPED = "primitives/humanoid.npz"
 
 
 def inherited(sources: Iterable[str | Path]) -> list[Record]:
-    """From a run folder come the finished tasks of its best method's first run, and what it inherited."""
+    """`sources` are run folders and library files."""
     records = []
     for path in map(Path, sources):
-        if path.is_file():
-            found = Archive.read(path).records
-        else:
-            run = Run(path)
-            own = run.records(Job(run.best_variant(len(run.experiment.tasks) - 1), 0), learned=True)
-            if not any(record.champion for record in own):
-                raise InputError(f"{path} has finished no task yet; continue it with `lsf resume {path}`")
-            found = (Archive.read(path / INHERITED).records if (path / INHERITED).exists() else []) + own
+        is_file = path.is_file() or (path.suffix == ".npz" and not path.is_dir())
+        found = Archive.read(path).records if is_file else _learned_in(Run(path))
         records += [record.handed_down(path.resolve().name) for record in found if record.champion]
     return records
+
+
+def _learned_in(run: Run) -> list[Record]:
+    """What the run inherited, and the tasks of its best method's first run."""
+    tasks = run.experiment.tasks
+    own = run.records(Job(run.best_variant(len(tasks) - 1), 0), learned=True)
+    finished, mend = sum(bool(record.champion) for record in own), f"continue it with `lsf resume {run.path}`"
+    if not finished:
+        raise InputError(f"{run.path} has finished no task yet; {mend}")
+    if left := ", ".join(task.name for task in tasks[finished:]):
+        logging.getLogger("lsf").warning(
+            "%s gives nothing of %s, which it has not finished; %s", run.path, left, mend
+        )
+    return (Archive.read(run.path / INHERITED).records if run.experiment.library else []) + own
 
 
 def lacking_primitives(
