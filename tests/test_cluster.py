@@ -1,5 +1,6 @@
 """Runs on a real Dask scheduler, on loopback."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -8,10 +9,12 @@ import threading
 
 import cloudpickle
 import pytest
+import threadpoolctl
 from helpers import contents
 
 import lsf
 from lsf.experiments import cluster, runner
+from lsf.experiments.blas import one_blas_thread
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -28,10 +31,10 @@ def local(tmp_path_factory, no_reports):
     return contents(lsf.run(EXPERIMENT, out=tmp_path_factory.mktemp("local"), jobs=1))
 
 
-def started(workers, processes=False):
+def started(workers, processes=False, threads=1):
     return distributed.LocalCluster(
         n_workers=workers,
-        threads_per_worker=1,
+        threads_per_worker=threads,
         processes=processes,
         protocol="tcp",
         host="127.0.0.1",
@@ -62,6 +65,26 @@ def test_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(local
         run = lsf.run(EXPERIMENT, out="run", scheduler=dask.scheduler_address)
     assert not blows and contents(run) == local
     assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_the_threads_of_one_worker_share_no_environment(tmp_path):
+    experiment = {"runs": 8, "tasks": [{"world": "gym:MountainCar-v0", "episodes": 5}]}
+    alone = lsf.run(experiment, out=tmp_path / "alone", jobs=1)
+    with started(1, threads=3) as dask:
+        together = lsf.run(experiment, out=tmp_path / "together", scheduler=dask.scheduler_address)
+    assert contents(together) == contents(alone)
+
+
+def test_blas_keeps_to_one_thread_until_the_last_slice_ends():
+    def threads():
+        return {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+    with threadpoolctl.threadpool_limits(2), contextlib.ExitStack() as later:
+        with one_blas_thread():
+            later.enter_context(one_blas_thread())
+        assert threads() == {1}
+        later.close()
+        assert threads() == {2}
 
 
 def test_a_run_that_loses_its_scheduler_stops_and_can_be_resumed(local, tmp_path, monkeypatch):

@@ -1,14 +1,13 @@
 """A job's learning, a slice at a time. A slice is a pure function, so it can run anywhere and run again."""
 
-import functools
 import io
 import pickle
+import threading
 import time
 from typing import NamedTuple
 
-from threadpoolctl import ThreadpoolController
-
 from lsf.experiments.archive import Archive
+from lsf.experiments.blas import one_blas_thread
 from lsf.experiments.folder import Job
 from lsf.experiments.plan import Plan
 
@@ -20,13 +19,15 @@ class Slice(NamedTuple):
     finished: bool
 
 
-@functools.lru_cache(maxsize=1)
-def _unpacked(plan: bytes) -> Plan:
-    """The plan comes from the command that started this worker, never from a file."""
-    return pickle.loads(plan)
+_of_thread = threading.local()
 
 
-_thread_pools = functools.cache(ThreadpoolController)
+def _unpacked(packed: bytes) -> Plan:
+    """Each thread of a Dask worker has its own, since an environment serves one episode at a time."""
+    if getattr(_of_thread, "packed", None) != packed:
+        # It comes from the command that this worker serves, never from a file.
+        _of_thread.plan, _of_thread.packed = pickle.loads(packed), packed
+    return _of_thread.plan
 
 
 def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, threads: int) -> Slice:
@@ -35,8 +36,7 @@ def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, t
     records, _, stream, _ = Archive.read(io.BytesIO(state)) if state else Archive([])
     deadline, tasks = time.monotonic() + seconds, len(plan.experiment.tasks)
     index = sum(record.champion is not None for record in records)
-    # More BLAS threads would only fight the other workers, and could change the last digits.
-    with _thread_pools().limit(limits=1):
+    with one_blas_thread():
         while index < tasks:
             rng = plan.rng(job, index)
             if stream:

@@ -1,5 +1,6 @@
 """An experiment with everything that it names loaded: all that a worker needs, wherever it runs."""
 
+import functools
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,8 @@ from lsf.experiments.tasks import make_task
 from lsf.files import file_name, write_file
 from lsf.fusion.algorithm import Fusion
 from lsf.fusion.context import Context, Strategy, Task
-from lsf.fusion.library import OURS, Record
+from lsf.fusion.kinds import Kinds
+from lsf.fusion.library import Record
 from lsf.fusion.strategies import STRATEGIES
 from lsf.worlds.robots.robot import Robot, load_robot
 from lsf.worlds.robots.settings import RobotSettings
@@ -61,7 +63,7 @@ class Plan:
         return cls(experiment, run.variants, robots, library, extensions, run.digest)
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_tasks": {}}
+        return {key: value for key, value in vars(self).items() if key != "_kinds"} | {"_tasks": {}}
 
     def write(self, folder: Path) -> None:
         """Copies in all that the run depends on, and then config.toml, which makes the folder a run."""
@@ -110,9 +112,8 @@ class Plan:
         record = (
             records[index] if index < len(records) else Record(task.name, task.robot, task.about(library))
         )
-        homes = {name: each.__module__ for name, each in self.extensions.items() if isinstance(each, type)}
         for each in (*library, record):
-            each.revive(homes | dict.fromkeys(STRATEGIES, OURS))
+            each.revive(self._kinds)
         return Context(task, self.variants[job.variant].settings, record, library, threads)
 
     def fusion(
@@ -126,6 +127,13 @@ class Plan:
     def rng(self, job: Job, index: int) -> np.random.Generator:
         method = zlib.crc32(self.variants[job.variant].method.encode())
         return np.random.default_rng([self.experiment.seed + job.run, method, index])
+
+    @functools.cached_property
+    def _kinds(self) -> dict[str, Kinds]:
+        classes = {
+            name: each for name, each in self.extensions.items() if isinstance(each, type)
+        } | STRATEGIES
+        return {name: Kinds(each) for name, each in classes.items() if issubclass(each, Strategy)}
 
     def _strategy(self, name: str) -> Strategy:
         if name not in STRATEGIES and name not in self.extensions and not is_code(name):

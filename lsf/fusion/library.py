@@ -7,14 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lsf.arrays import Store
-from lsf.errors import InputError
+from lsf.fusion.kinds import Kinds, register
 from lsf.fusion.standing import Standing
 from lsf.worlds.outcome import EPISODE
 
-_CLASSES: dict[str, dict[str, type["Module"]]] = {}
-"""By name, and then by the Python module that defines it: a user's copy of a file keeps its names."""
 OURS = "lsf"
-"""The home of bundled classes, and the origin of shipped records."""
+"""The origin of shipped records."""
 
 
 @dataclass(eq=False)
@@ -33,22 +31,14 @@ class Module:
     standing: Standing = field(default_factory=Standing)
 
     def __init_subclass__(cls) -> None:
-        home = OURS if cls.__module__.startswith("lsf.") else cls.__module__
-        _CLASSES.setdefault(cls.__name__, {})[home] = cls
+        register(cls)
 
     def __post_init__(self) -> None:
         self.kind = self.kind or type(self).__name__
 
-    def revived(self, home: str | None) -> "Module":
-        """As an instance of its own class, if that has been imported. Nothing is imported for it.
-
-        `home` is where its strategy was defined, if that is known.
-        """
-        classes = _CLASSES.get(self.kind, {})
-        homes = [home] if home in classes else [each for each in classes if each != OURS] or list(classes)
-        if len(homes) > 1 and home:
-            raise InputError(f"two classes are named {self.kind}, in {' and '.join(homes)}; rename one")
-        cls = classes[homes[0]] if len(homes) == 1 else Module
+    def revived(self, kinds: Kinds) -> "Module":
+        """As an instance of its own class, if that is among its strategy's `kinds`."""
+        cls = kinds.named(self.kind) or Module
         return cls(**{each.name: getattr(self, each.name) for each in fields(self)})
 
 
@@ -86,9 +76,11 @@ class Record:
         if text not in self.notes:
             self.notes.append(text)
 
-    def revive(self, homes: Mapping[str, str]) -> None:
-        """`homes` are those of the strategies, by name."""
-        self.modules = {name: each.revived(homes.get(each.strategy)) for name, each in self.modules.items()}
+    def revive(self, kinds: Mapping[str, Kinds]) -> None:
+        """`kinds` are by the strategy's name."""
+        self.modules = {
+            name: each.revived(kinds.get(each.strategy, Kinds(None))) for name, each in self.modules.items()
+        }
 
     def handed_down(self, origin: str) -> "Record":
         """What another run may start from: the best behaviour and the supplementary modules."""

@@ -1,6 +1,7 @@
 """MJCF as self-contained text. MuJoCo's own writer rounds numbers, so edits are made to the text."""
 
 import re
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ Assets = dict[str, bytes]
 """The files that a model names, by flat and safe file names."""
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]")
+_WARNINGS_LOCK = threading.RLock()
+"""MuJoCo's handler and Python's filters belong to the whole process."""
 
 
 def read(path: Path) -> tuple[str, Assets]:
@@ -73,15 +76,15 @@ def _flatten_files(spec: mujoco.MjSpec, folder: Path) -> Assets:
 def mujoco_errors() -> Iterator[None]:
     """Turns what MuJoCo's parser and compiler object to into one line of InputError."""
     notes: list[str] = []
-    handler = mujoco.get_mju_user_warning()
-    mujoco.set_mju_user_warning(notes.append)
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+        handler = mujoco.get_mju_user_warning()
+        mujoco.set_mju_user_warning(notes.append)
+        try:
             yield
-    except (ValueError, mujoco.FatalError) as error:
-        raise InputError(" ".join(str(error).removeprefix("Error: ").split())) from None
-    finally:
-        mujoco.set_mju_user_warning(handler)
+        except (ValueError, mujoco.FatalError) as error:
+            raise InputError(" ".join(str(error).removeprefix("Error: ").split())) from None
+        finally:
+            mujoco.set_mju_user_warning(handler)
     if any("NaN" in note for note in notes):  # MuJoCo would go on with a default in its place
         raise InputError("an attribute is NaN; search the model for 'nan' and put a number there")
 
