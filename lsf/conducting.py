@@ -65,20 +65,14 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
     _pass_on_notes(run)
     try:
         if run.experiment.film and not failed:
-            _film(run, plan)
+            from lsf.report.films.film import write_closing_film
+
+            write_closing_film(run, plan)
     finally:
         write_report([run], None, locked=True)
     if failed:
         raise LsfError(f"{len(failed)} of {len(run.jobs)} runs failed; the rest are in {run.path}")
     return run
-
-
-def _film(run: Run, plan: Plan) -> None:
-    from lsf.report.films.film import shoot, write_film
-    from lsf.report.films.options import FilmOptions
-
-    if not (run.path / "film.mp4").exists():
-        write_film(shoot(run, plan, FilmOptions()), run.path, FilmOptions())
 
 
 def _cores(jobs: int | None) -> int:

@@ -157,9 +157,13 @@ def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatc
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(runner, "write_file", lambda *arguments: signal.raise_signal(signal.SIGINT))
         lsf.run(experiment, out=tmp_path)
+    (tmp_path / "snapshots").mkdir()  # as a kill while filming leaves it
     for _ in range(2):
         lsf.resume(tmp_path)
-    assert [path.name for path in tmp_path.glob("*.mp4")] == ["film.mp4"]
+    assert [path.name for kind in ("*.mp4", "*.png") for path in tmp_path.glob(kind)] == [
+        "film.mp4",
+        "strip.png",
+    ]
 
 
 def test_a_log_tells_how_far_a_run_has_got(tmp_path, monkeypatch, caplog):

@@ -32,13 +32,17 @@ class Places(NamedTuple):
     snapshots: Path
 
 
+def places_in(folder: Path, tag: str = "") -> Places:
+    return Places(*(folder / name.format(tag) for name in _IN_A_RUN))
+
+
 @contextlib.contextmanager
 def new_places(folder: Path, tag: str, out: Path | None) -> Iterator[Places]:
     """The first names that are all free, but for `out`. Making the snapshots' folder claims them."""
     for count in itertools.count(1):
         number = f"-{count}" if count > 1 else ""
         if out is None:
-            places = Places(*(folder / name.format(tag + number) for name in _IN_A_RUN))
+            places = places_in(folder, tag + number)
         else:
             places = Places(out, *(out.with_name(f"{out.stem}-{n.format(number)}") for n in _IN_A_RUN[1:]))
         try:
@@ -55,6 +59,7 @@ def new_places(folder: Path, tag: str, out: Path | None) -> Iterator[Places]:
         yield places
     except BaseException:
         shutil.rmtree(places.snapshots, ignore_errors=True)
+        places.strip.unlink(missing_ok=True)
         raise
 
 

@@ -17,7 +17,7 @@ from lsf.errors import InputError
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, task_index
-from lsf.report.films.files import FRAME_RATE, new_places, write_snapshots, write_video
+from lsf.report.films.files import FRAME_RATE, Places, new_places, places_in, write_snapshots, write_video
 from lsf.report.films.options import FilmOptions
 from lsf.report.films.panel import Panel, Take
 
@@ -40,7 +40,20 @@ def shoot(run: Run, plan: Plan, options: FilmOptions) -> list[Take]:
     return takes
 
 
+def write_closing_film(run: Run, plan: Plan) -> None:
+    """Under the names that the report shows, even if a killed command has left some of them behind."""
+    if not (places := places_in(run.path)).film.exists():
+        _write(shoot(run, plan, FilmOptions()), places, FilmOptions())
+
+
 def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Path:
+    with new_places(folder, options.tag, options.out) as places:
+        _write(takes, places, options)
+    return places.film
+
+
+def _write(takes: Sequence[Take], places: Places, options: FilmOptions) -> None:
+    """The film comes last, so that it stands for the whole."""
     seconds = max(take.seconds for take in takes)
     moments, speed = snapshot_times(seconds, options.every), film_speed(seconds)
     if speed != 1:
@@ -48,7 +61,7 @@ def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Pat
     width, height = size = options.frame_size
     edges = np.linspace(0, width + _DIVIDER, len(takes) + 1).astype(int).tolist()
 
-    with new_places(folder, options.tag, options.out) as places, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         panels = {
             left: stack.enter_context(Panel(take, (right - left - _DIVIDER, height), options.camera))
             for take, left, right in zip(takes, edges, edges[1:], strict=False)
@@ -60,13 +73,12 @@ def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Pat
                 image.paste(panel.at(time, speed), (left, 0))
             return image
 
+        write_snapshots(places, ((time, frame(time)) for time in moments), len(takes))
         console = Console(stderr=True)
         times = _ticks(seconds, float(speed / FRAME_RATE))
         bar = track(times, "Filming", console=console, transient=True, disable=not console.is_terminal)
         write_video(places.film, (frame(time, speed) for time in bar), size)
-        write_snapshots(places, ((time, frame(time)) for time in moments), len(takes))
     log.info("%d snapshots are in %s, and together in %s.", len(moments), places.snapshots, places.strip)
-    return places.film
 
 
 def film_speed(seconds: float) -> Fraction:
