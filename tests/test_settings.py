@@ -2,11 +2,12 @@
 
 import pkgutil
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
-from helpers import plan_of
+from helpers import ROBOTS, plan_of
 
 import lsf
 from lsf.cli import main
@@ -91,6 +92,12 @@ def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp
 def test_a_mistake_in_an_experiment_is_named(text, expected, capsys, tmp_path):
     (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
     assert expected in refusal(capsys, tmp_path, "run", "mine.toml")
+
+
+def test_an_experiment_named_like_its_robot_is_told_of_the_clash(capsys, tmp_path):
+    shutil.copy(ROBOTS / "crawler.xml", tmp_path)
+    (tmp_path / "crawler.toml").write_text('robot = "crawler.xml"\ntasks = [{ recipe = "crawl" }]')
+    assert "by its name holds the settings of crawler.xml" in refusal(capsys, tmp_path, "run", "crawler.toml")
 
 
 def test_values_on_the_command_line_are_toml_or_words():

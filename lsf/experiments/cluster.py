@@ -51,14 +51,20 @@ class Cluster:
     def wait(self, running: Collection[Future[Any]]) -> set[Future[Slice]]:
         with self._connected():
             while not (done := wait(running, PATIENCE_SECONDS, FIRST_COMPLETED).done):
-                has_workers = bool(self.client.nthreads())
-                if self.had_workers and not has_workers:
-                    logging.getLogger("lsf").warning("Waiting for workers to join %s.", self.address)
-                self.had_workers = has_workers
+                self._look_in()
             results = [future.result() for future in done if future.exception() is None]
         for misfit in (result for result in results if isinstance(result, str)):
             raise LsfError(misfit)
         return done
+
+    def _look_in(self) -> None:
+        if self.client.status != "running":  # A slice whose result was on its way might never end.
+            raise ConnectionError
+        with contextlib.suppress(OSError):  # A busy scheduler may not answer.
+            has_workers = bool(self.client.nthreads())
+            if self.had_workers and not has_workers:
+                logging.getLogger("lsf").warning("Waiting for workers to join %s.", self.address)
+            self.had_workers = has_workers
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:

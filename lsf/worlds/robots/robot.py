@@ -102,7 +102,8 @@ def load_robot(name_or_path: str | Path, settings: RobotSettings = _NO_SETTINGS)
     """A bundled robot or an MJCF file. `settings` win over those in the TOML file of the same name."""
     path = locate("robot", name_or_path)
     if (sidecar := path.with_suffix(".toml")).is_file():
-        settings = settings.over(RobotSettings.parse(read_toml(sidecar), sidecar))
+        source = f"{sidecar}, which by its name holds the settings of {path.name}"
+        settings = settings.over(RobotSettings.parse(read_toml(sidecar), source))
     try:
         xml, assets = mjcf.read(path)
         return _load(path.stem, xml, tuple(assets.items()), settings.model_dump_json())
