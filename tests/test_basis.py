@@ -88,3 +88,9 @@ def test_entropy_is_in_bits():
 def test_schedule_decays_to_its_floor():
     assert Schedule(0.3, 0.002, 0.05).after(500) == pytest.approx(0.3 / math.e)
     assert Schedule(0.3, 0.002, 0.05).after(5000) == 0.05
+
+
+@pytest.mark.parametrize("state", [[0.5], [0.5, 0.5, 0.5], [0.5, np.nan], 0.5])
+def test_a_state_of_another_size_or_with_nan_is_refused(state):
+    with pytest.raises(InputError, match="a state here is 2 finite numbers"):
+        grid_basis([0, 0], [1, 1], [3, 3]).dense(state)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import lsf
@@ -103,23 +104,41 @@ def test_workers_that_serve_run_after_run_revive_each_with_its_own_classes(tmp_p
         assert set(run.episodes["success"]) == {action == 0}
 
 
+def strategy_of(choose, learn=lambda *_: None):
+    class Mine(lsf.Behavior):
+        def learner(self, context, learning):
+            return SimpleNamespace(begin=lambda: None, choose=choose, learn=learn)
+
+    class Own(lsf.Strategy):
+        def generate(self, context):
+            yield Mine("mine")
+
+    return Own
+
+
 def test_two_strategies_from_one_factory_keep_their_own_behaviours(tmp_path, monkeypatch):
-    def always(action):
-        class Steady(lsf.Behavior):
-            def learner(self, context, learning):
-                return SimpleNamespace(begin=lambda: None, choose=lambda *_: action, learn=lambda *_: None)
-
-        class Always(lsf.Strategy):
-            def generate(self, context):
-                yield Steady("steady")
-
-        return Always
-
     monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
-    methods = {"north": {"strategies": ["Always"]}, "south": {"strategies": ["Always-2"]}}
+    methods = {"north": {"strategies": ["Own"]}, "south": {"strategies": ["Own-2"]}}
     experiment = {"tasks": [{"maze": OPEN_FIELD, "episodes": 20}], "method": methods}
-    run = lsf.run(experiment, trust=[always(0), always(8)], out=tmp_path, jobs=1)
+    run = lsf.run(
+        experiment, trust=[strategy_of(lambda *_: 0), strategy_of(lambda *_: 8)], out=tmp_path, jobs=1
+    )
     assert run.episodes["success"].tolist() == [1] * 20 + [0] * 20
+
+
+@pytest.mark.parametrize("action", [16, -1, 2.0, None])
+def test_an_action_that_does_not_exist_fails_the_run_by_name(action, tmp_path, caplog):
+    with pytest.raises(lsf.LsfError, match="1 of 1 runs failed"):
+        lsf.maze(OPEN_FIELD, strategies=strategy_of(lambda *_: action), episodes=1, out=tmp_path)
+    assert f"'mine' chose the action {action}; choose must return a whole number from 0 to 15" in caplog.text
+
+
+def test_a_learner_that_edits_its_states_does_not_move_the_robot(tmp_path):
+    def normalise(state, action, reward, next_state, ended):
+        next_state /= 9
+
+    north = strategy_of(lambda *_: np.uint8(0), normalise)
+    assert lsf.maze(OPEN_FIELD, strategies=north, episodes=1, out=tmp_path).episodes["success"].all()
 
 
 def test_each_recipe_keeps_its_own_lambda(tmp_path):

@@ -46,8 +46,10 @@ class Basis(NamedTuple):
         return Sparse.empty(len(self.centres))
 
     def dense(self, state: ArrayLike) -> Floats:
-        features = self.vector()
-        self.activate(np.array(state, float), features)
+        features, numbers = self.vector(), np.array(state, float)
+        if numbers.shape != self.centres.shape[1:] or not math.isfinite(numbers.sum()):
+            raise InputError(f"a state here is {self.centres.shape[1]} finite numbers, not {state!r:.60}")
+        self.activate(numbers, features)
         return features.dense(len(self.centres))
 
     @kernel

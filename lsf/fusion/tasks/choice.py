@@ -4,8 +4,10 @@ import abc
 
 import numpy as np
 
+from lsf.compiling import is_compiled
 from lsf.fusion.context import Behavior, Context, Observer, Task
 from lsf.fusion.settings import QLearning
+from lsf.fusion.tasks.guards import GuardedLearner, GuardedModel
 from lsf.learning.basis import Basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates
@@ -44,6 +46,9 @@ class ChoiceTask(Task):
     ) -> np.ndarray:
         learner = context.once((behavior.name, learning), lambda: behavior.learner(context, learning))
         observer = next(context.record.all(Observer), None) if learning else None
-        return run_episodes(
-            self.world(context), learner, count, rng, observer.model(context) if observer else NO_MODEL
-        )
+        model = observer.model(context) if observer else NO_MODEL
+        if not is_compiled(learner):
+            learner = GuardedLearner(learner, behavior.name, len(self.actions(context)))
+        if not is_compiled(model):
+            model = GuardedModel(model)
+        return run_episodes(self.world(context), learner, count, rng, model)
