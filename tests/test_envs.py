@@ -1,4 +1,6 @@
+import copy
 import importlib.util
+import pickle
 import subprocess
 import sys
 import unittest
@@ -123,3 +125,17 @@ def test_a_time_out_keeps_the_discount_and_the_next_step_starts_again():
     steps = [env.step(np.zeros(17, np.float32)) for _ in range(12)]
     assert [step.step_type.name for step in steps] == ["FIRST", *["MID"] * 9, "LAST", "FIRST"]
     assert steps[-2].discount == 1.0
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_a_copy_goes_on_from_the_same_state_and_leaves_the_original_alone(name):
+    env, twin = gymnasium.make(name), gymnasium.make(name)
+    env.action_space.seed(0)
+    first, second, third = (env.action_space.sample() for _ in range(3))
+    for each in (env, twin):
+        each.reset(seed=0)
+        each.reset()
+        each.step(first)
+    expected = [twin.step(second)[0], twin.step(third)[0], twin.reset()[0]]
+    for each in (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env):
+        np.testing.assert_array_equal([each.step(second)[0], each.step(third)[0], each.reset()[0]], expected)

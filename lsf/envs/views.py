@@ -1,8 +1,9 @@
 """Gymnasium's view of the worlds that the tasks learn in. Rewards, resets and ends are the worlds' own."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -39,6 +40,11 @@ class WorldEnv(gymnasium.Env):
     body: Body | None = None
     """A MuJoCo robot's."""
 
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        env = super().__new__(cls)
+        vars(env)["_made_with"] = copy.deepcopy((arguments, keywords))
+        return env
+
     def __init__(
         self, world: World, tape: Tape, step_seconds: float, render_mode: str | None, **stage: Any
     ) -> None:
@@ -48,17 +54,41 @@ class WorldEnv(gymnasium.Env):
         self.world, self.tape, self.stage, self.step_seconds = world, tape, stage, step_seconds
         self.render_mode, self.metadata = render_mode, self.metadata | {"render_fps": 1 / step_seconds}
         self._frames: Frames | None = None
+        self._stream_at_reset: Any = None
+        self._taken: list[Any] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A body is an address in this process, so a copy builds its own and replays the episode."""
+        built = ("world", "tape", "stage", "body") if self.body is not None else ()
+        return {key: value for key, value in vars(self).items() if key not in built} | {"_frames": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "world" not in state:
+            arguments, keywords = state["_made_with"]
+            type(self).__init__(self, *arguments, **keywords)
+            if state["_stream_at_reset"] is not None:
+                rng = state["_np_random"]
+                now, rng.bit_generator.state = rng.bit_generator.state, state["_stream_at_reset"]
+                self.np_random = rng
+                WorldEnv.reset(self)
+                for action in state["_taken"]:
+                    WorldEnv.step(self, action)
+                rng.bit_generator.state = now
+        vars(self).update(state)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
+        self._stream_at_reset, self._taken = self.np_random.bit_generator.state, []
         self.tape.rewind()
         self.world.reset(self.np_random)
         return self.observation(), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward, outcome = self.world.step(self.command(action))
+        if self.body is not None:
+            self._taken.append(np.array(action))
         truncated = outcome == Outcome.TIME_OUT
         terminated = not truncated and outcome not in (Outcome.RUNNING, Outcome.RESTARTED)
         info = {"outcome": outcome.label, "is_success": outcome == Outcome.GOAL}
