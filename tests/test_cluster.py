@@ -68,7 +68,8 @@ def test_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(local
 
 
 def test_the_threads_of_one_worker_share_no_environment(tmp_path):
-    experiment = {"runs": 8, "tasks": [{"world": "gym:MountainCar-v0", "episodes": 5}]}
+    tasks = [{"world": "gym:MountainCar-v0", "episodes": 20}]
+    experiment = {"runs": 8, "tasks": tasks, "settings": {"gym.time_limit": 10}}
     alone = lsf.run(experiment, out=tmp_path / "alone", jobs=1)
     with started(1, threads=3) as dask:
         together = lsf.run(experiment, out=tmp_path / "together", scheduler=dask.scheduler_address)
