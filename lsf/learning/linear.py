@@ -36,12 +36,19 @@ class LinearValues(NamedTuple):
 
     @kernel
     def combine(self) -> None:
-        for action in range(len(self.q)):
-            self.q[action] = 0.0
-        for i in range(self.features.size[0]):
-            unit, activation = self.features.at[i], self.features.value[i]
-            for action in range(len(self.q)):
-                self.q[action] += activation * self.theta[unit, action]
+        """Four units at a time, since with DCOB's long rows the cost is in waiting for memory."""
+        q, theta, (at, phi, size) = self.q, self.theta, self.features
+        for action in range(len(q)):
+            q[action] = 0.0
+        for i in range(0, size[0] - 3, 4):
+            a, b, c, d = theta[at[i]], theta[at[i + 1]], theta[at[i + 2]], theta[at[i + 3]]
+            pa, pb, pc, pd = phi[i], phi[i + 1], phi[i + 2], phi[i + 3]
+            for action in range(len(q)):
+                q[action] = q[action] + pa * a[action] + pb * b[action] + pc * c[action] + pd * d[action]
+        for i in range(size[0] - size[0] % 4, size[0]):
+            row, activation = theta[at[i]], phi[i]
+            for action in range(len(q)):
+                q[action] += activation * row[action]
 
     @kernel
     def differentiate(self, action: int, gradient: Sparse) -> float:
