@@ -13,7 +13,7 @@ from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import CONFIG, Run
 from lsf.experiments.reading import Overrides, resolve
 from lsf.files import user_path
-from lsf.schema import plain, read_toml, several
+from lsf.schema import read_toml, several
 
 Place = str | Path | Run
 
@@ -100,8 +100,7 @@ def resume(folder: Place, *, jobs: int | None = None, scheduler: str | None = No
     plan = Plan.reopen(stopped, Extensions.trusting(trust))
     plan.check()
     with writing(stopped.path):
-        Run(folder).check_nothing_is_lost()  # Not `stopped`, which would remember the records of now.
-        return conduct(stopped, plan, plain(jobs), scheduler)
+        return conduct(stopped, plan, jobs, scheduler)
 
 
 def evaluate(
@@ -199,6 +198,6 @@ def _learn(
         extensions,
         not is_stored_run,
         None if out is None else user_path(out),
-        plain(options.get("jobs")),
+        options.get("jobs"),
         options.get("scheduler"),
     )

@@ -16,6 +16,7 @@ from lsf.experiments.plan import Plan, installed_versions
 from lsf.experiments.runner import run_jobs, unfinished
 from lsf.experiments.workers import start_workers
 from lsf.progress import progress_of
+from lsf.schema import plain
 from lsf.worlds.outcome import Outcome
 
 MOST_WORKERS = 1024
@@ -76,6 +77,7 @@ def conduct(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> Ru
 
 
 def _cores(jobs: int | None) -> int:
+    jobs = plain(jobs)
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_WORKERS):
         raise InputError(f"jobs must be a whole number from 1 to {MOST_WORKERS}, not {jobs!r}")
     return jobs or joblib.cpu_count()

@@ -9,6 +9,11 @@ from lsf.experiments.reading import Overrides, resolve
 
 ROBOTS = Path(__file__).with_name("robots")
 FIRST = Job(0, 0)
+MAZES = {
+    "runs": 2,
+    "methods": ["lsf", "lsf-mixfs"],
+    "tasks": [{"maze": "easy1", "episodes": 40}, {"maze": "easy2", "episodes": 40}],
+}
 
 
 def plan_of(*tasks, robot=None, trust=(), **overrides):

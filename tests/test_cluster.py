@@ -10,7 +10,7 @@ import threading
 import cloudpickle
 import pytest
 import threadpoolctl
-from helpers import contents
+from helpers import MAZES, contents
 
 import lsf
 from lsf.experiments import cluster, runner
@@ -19,16 +19,10 @@ from lsf.experiments.blas import one_blas_thread
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("no_reports")
 
-EXPERIMENT = {
-    "runs": 2,
-    "methods": ["lsf", "lsf-mixfs"],
-    "tasks": [{"maze": "easy1", "episodes": 40}, {"maze": "easy2", "episodes": 40}],
-}
-
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory, no_reports):
-    return contents(lsf.run(EXPERIMENT, out=tmp_path_factory.mktemp("local"), jobs=1))
+    return contents(lsf.run(MAZES, out=tmp_path_factory.mktemp("local"), jobs=1))
 
 
 def started(workers, processes=False, threads=1):
@@ -62,7 +56,7 @@ def test_workers_in_another_folder_give_the_same_run_even_if_one_is_killed(local
     with started(2, processes=True) as dask:
         monkeypatch.chdir(tmp_path)
         blows = after_the_first_slice(monkeypatch, lambda: os.kill(dask.workers[0].pid, signal.SIGKILL))
-        run = lsf.run(EXPERIMENT, out="run", scheduler=dask.scheduler_address)
+        run = lsf.run(MAZES, out="run", scheduler=dask.scheduler_address)
     assert not blows and contents(run) == local
     assert not list((tmp_path / "elsewhere").iterdir())
 
@@ -92,7 +86,7 @@ def test_a_run_that_loses_its_scheduler_stops_and_can_be_resumed(local, tmp_path
     monkeypatch.setattr(cluster, "CONNECTION_SECONDS", 2)
     with started(1) as dask, pytest.raises(lsf.LsfError, match="lost the Dask scheduler"):
         after_the_first_slice(monkeypatch, dask.close)
-        lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+        lsf.run(MAZES, out=tmp_path, scheduler=dask.scheduler_address)
     assert contents(lsf.resume(tmp_path, jobs=1)) == local
 
 
@@ -106,14 +100,14 @@ def test_a_run_waits_for_workers_and_says_so_once(local, tmp_path, monkeypatch):
             threading.Timer(0.2, dask.scale, [1]).start()
 
         monkeypatch.setattr(runner.log, "warning", join_late)
-        run = lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+        run = lsf.run(MAZES, out=tmp_path, scheduler=dask.scheduler_address)
     assert said == ["Waiting for workers to join %s."] and contents(run) == local
 
 
 def test_a_worker_with_another_version_learns_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "installed_versions", lambda: {"mujoco": "1.5"})
     with started(1) as dask, pytest.raises(lsf.LsfError, match=r"has mujoco [\d.]+; install mujoco 1\.5"):
-        lsf.run(EXPERIMENT, out=tmp_path, scheduler=dask.scheduler_address)
+        lsf.run(MAZES, out=tmp_path, scheduler=dask.scheduler_address)
     assert not list(tmp_path.glob("library/*/*.npz"))
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
-from helpers import contents
+from helpers import MAZES, contents
 
 import lsf
 from lsf.compiling import kernel
@@ -25,11 +25,6 @@ from lsf.experiments.folder import Job
 from lsf.fusion.library import Record
 from lsf.report.page import write_report
 
-MAZES = {
-    "runs": 2,
-    "methods": ["lsf", "lsf-mixfs"],
-    "tasks": [{"maze": "easy1", "episodes": 40}, {"maze": "easy2", "episodes": 40}],
-}
 MOTIONS = {
     "robot": "humanoid",
     "tasks": [

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from helpers import MAZES
 
 import lsf
 from lsf.experiments import runner
@@ -32,11 +33,7 @@ class Faulty(lsf.Strategy):
 def test_one_failed_run_does_not_take_the_others_down(fault, tmp_path):
     (tmp_path / "faulty.py").write_text(FAULTY)
     faulty = {"strategies": [f"{tmp_path}/faulty.py:Faulty"], "custom.fault": fault}
-    experiment = {
-        "tasks": [{"maze": "easy1", "episodes": 40}],
-        "methods": ["faulty", "lsf"],
-        "method": {"faulty": faulty},
-    }
+    experiment = MAZES | {"runs": 1, "methods": ["faulty", "lsf"], "method": {"faulty": faulty}}
     with pytest.raises(lsf.LsfError, match="1 of 2 runs failed"):
         lsf.run(experiment, out=tmp_path / "run", jobs=2)
     assert list(runner.unfinished(lsf.Run(tmp_path / "run"))) == [Job(0, 0)]

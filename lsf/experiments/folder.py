@@ -81,20 +81,24 @@ class Run:
             raise InputError(f"{path} belongs to another run or method of this experiment; put back its own")
         return archive.records
 
+    def read_jobs(self) -> dict[Job, list[Record]]:
+        """Every job's records as they stand now, without what the modules learned."""
+        return {job: self.records(job) for job in self.jobs}
+
     @functools.cached_property
     def _stored(self) -> dict[Job, list[Record]]:
-        return {job: self.records(job) for job in self.jobs}
+        return self.read_jobs()
 
     @functools.cached_property
     def results(self) -> dict[Job, list[Record]]:
         """Every job's records, without what the modules learned."""
-        self.check_nothing_is_lost()
+        self.check_nothing_is_lost(self._stored)
         return self._stored
 
-    def check_nothing_is_lost(self) -> None:
+    def check_nothing_is_lost(self, jobs: dict[Job, list[Record]]) -> None:
         """Once library files are deleted, episodes.csv is all that is left of them, and must be kept."""
         table, planned = self.path / EPISODES, self.experiment.episodes_per_job
-        counts = {job: sum(len(each.episodes) for each in records) for job, records in self._stored.items()}
+        counts = {job: sum(len(each.episodes) for each in records) for job, records in jobs.items()}
         shortest, stored = min(counts, key=counts.__getitem__), sum(counts.values())
         if counts[shortest] == planned or not table.exists():
             return

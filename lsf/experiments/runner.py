@@ -23,7 +23,8 @@ log = logging.getLogger("lsf")
 def unfinished(run: Run) -> dict[Job, int]:
     """The jobs that have more to do, and the episodes that each has done."""
     tasks = len(run.experiment.tasks)
-    jobs = {job: run.records(job) for job in run.jobs}
+    jobs = run.read_jobs()
+    run.check_nothing_is_lost(jobs)
     return {
         job: sum(len(record.episodes) for record in records)
         for job, records in jobs.items()
