@@ -93,14 +93,14 @@ def demo(**options: Unpack[Options]) -> Run:
 
 def resume(folder: Place, *, jobs: int | None = None, scheduler: str | None = None, trust: Any = None) -> Run:
     """Continues a stopped run to exactly where it would have ended."""
-    from lsf.conducting import conduct
     from lsf.experiments.plan import Plan
+    from lsf.running import complete
 
     stopped = Run(folder)
     plan = Plan.reopen(stopped, Extensions.trusting(trust))
     plan.check()
     with writing(stopped.path):
-        return conduct(stopped, plan, jobs, scheduler)
+        return complete(stopped, plan, jobs, scheduler)
 
 
 def evaluate(
@@ -173,7 +173,7 @@ def write_report(*folders: Place, out: str | Path | None = None) -> Path:
 def _learn(
     table: dict[str, Any], options: Options, path: Path | None = None, extensions: Extensions | None = None
 ) -> Run:
-    from lsf.conducting import begin
+    from lsf.running import begin
 
     for key in options.keys() - Options.__annotations__.keys():
         raise unknown("option", key, Options.__annotations__)

@@ -30,7 +30,7 @@ _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiles `function` on its first call, and keeps the result on disk."""
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
@@ -62,12 +62,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Lets kernels call `function`. From Python it runs as written."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
-def compiled(cls: Class) -> Class:
+def compiled[Class: type](cls: Class) -> Class:
     """Lets kernels call the `@kernel` methods of a NamedTuple class."""
     _classes.add(cls)
     for name, method in vars(cls).items():

@@ -25,6 +25,8 @@ Number = StrictFloat
 Positive = Annotated[StrictFloat, Field(gt=0)]
 NonNegative = Annotated[StrictFloat, Field(ge=0)]
 Share = Annotated[StrictFloat, Field(ge=0, le=1)]
+Fraction = Annotated[Positive, Field(le=1)]
+Discount = Annotated[Positive, Field(lt=1)]
 Count = Annotated[StrictInt, Field(ge=1)]
 Whole = Annotated[StrictInt, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]

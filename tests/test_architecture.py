@@ -7,26 +7,20 @@ from helpers import learn, plan_of
 
 import lsf
 from lsf.fusion.settings import Settings
-from lsf.motion.recipe import Recipe
 from lsf.schema import Schema
+from lsf.tasks.recipe import Recipe
 from lsf.worlds.terms import Term
 
 PACKAGE = Path(lsf.__file__).parent
 DOCS = Path(__file__).parents[1] / "docs"
-LEVELS = {
-    "learning": 0,
-    "worlds": 0,
-    "motion": 1,
-    "fusion": 2,
-    "experiments": 3,
-    "report": 4,
-    "envs": 4,
-    "api": 5,
-    "cli": 6,
-}
+LAYERS = (
+    "learning", "robots", "worlds", "control", "navigation", "fusion", "tasks", "strategies", "experiments",
+    "report", "envs",
+)  # fmt: skip
+LEVELS = {name: level for level, name in enumerate((*LAYERS, "running", "api", "bench", "cli"))}
 
 
-@pytest.mark.parametrize("layer", ["learning", "worlds", "motion", "fusion", "experiments", "report", "envs"])
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
     nodes = [
         node for path in (PACKAGE / layer).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))

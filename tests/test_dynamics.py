@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from oracles import at, constrained, exact, ngnet, one_hot_basis
 
-from lsf.fusion.strategies.model import rescaled
 from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dynamics import FeatureMap, MixFS
-from lsf.learning.free_steps import FreeSteps, own_step
 from lsf.learning.gradient_model import GradientModel, embed_rewards
+from lsf.navigation.free_steps import FreeSteps, own_step
+from lsf.strategies.model import rescaled
 
 BASIS = exact(grid_basis([-1, -1], [1, 1], [4, 4]))
 

@@ -9,7 +9,7 @@ from helpers import learn, plan_of
 
 import lsf
 from lsf.cli import main
-from lsf.fusion.tasks.gym_world import covered_box
+from lsf.tasks.gym_world import covered_box
 
 WALK = """
 import gymnasium, numpy as np

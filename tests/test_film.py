@@ -12,16 +12,16 @@ import lsf
 from lsf.cli import main
 from lsf.report.films import film
 from lsf.report.films.panel import Take
+from lsf.robots.robot import load_robot
 from lsf.worlds.body import QPOS
 from lsf.worlds.drawing import frames, gl
 from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.drawing.view import TRAIL
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.performance import Performance
 from lsf.worlds.placing import placed
-from lsf.worlds.robots.robot import load_robot
 from lsf.worlds.scene import build_scene
+from lsf.worlds.trajectory import Trajectory
 
 ROOM = Maze(name="room", bounds=(0, 0, 4, 4), start=(1.0, 1.0), goal=(3.0, 3.0), corridor=1.0)
 SMALL = {"size": "160x120"}
@@ -113,7 +113,7 @@ def test_a_stage_that_learning_does_not_repeat_exactly_is_said_to_differ(
 
 def test_a_long_episode_is_sped_up_and_its_snapshots_thinned(tmp_path):
     rows = np.array([[0, 1, 1, 0], [3000, 2, 2, 0]], float)
-    take = Take(Performance(rows, (), Outcome.TIME_OUT, ROOM), "long")
+    take = Take(Trajectory(rows, (), Outcome.TIME_OUT, ROOM), "long")
     choices = dict.fromkeys(["task", "method", "episode", "camera", "every", "out"])
     path = film.write_film([take], tmp_path, film.FilmOptions(**choices, run=0, size="64x64"))
     assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(30, abs=0.1)
@@ -130,19 +130,19 @@ def test_the_pushed_object_is_drawn_where_it_is_and_the_path_starts_again_with_t
     rows = np.array(
         [[0, 20, 45, -1, 0, 50, 25], [1, 60, 45, 0, 0, 50, 25], [1, 20, 17, -1, 0, 50, 25]], float
     )
-    image = np.asarray(Frames(Performance(rows, (), Outcome.GOAL), (432, 232)).draw(rows)).astype(int)
+    image = np.asarray(Frames(Trajectory(rows, (), Outcome.GOAL), (432, 232)).draw(rows)).astype(int)
     assert centre_of(image[..., 0] - image[..., 2] > 80) == pytest.approx([0.5, 0.5], abs=0.005)
 
 
 def test_the_caption_names_the_running_primitive_and_then_the_outcome():
     rows = np.array([[0, 0, 0, 1], [1, 0, 0, 0], [2, 0, 0, 0]], float)
-    take = Take(Performance(rows, ("crawl", "turn-left"), Outcome.GOAL), "")
+    take = Take(Trajectory(rows, ("crawl", "turn-left"), Outcome.GOAL), "")
     assert [take.status(time) for time in (0.5, 1, 9)] == ["0.5 s  turn-left", "1.0 s  crawl", "2.0 s  goal"]
 
 
 def test_the_path_is_drawn_with_y_up():
     rows = np.array([[0, 1, 1, 0], [1, 3, 1, 0]], float)
-    image = np.asarray(Frames(Performance(rows, (), Outcome.GOAL, ROOM), (400, 400)).draw(rows))
+    image = np.asarray(Frames(Trajectory(rows, (), Outcome.GOAL, ROOM), (400, 400)).draw(rows))
     assert centre_of((image == TRAIL).all(axis=2)) == pytest.approx([0.5, 0.73], abs=0.02)
 
 
@@ -155,8 +155,8 @@ def test_the_humanoid_appears_where_it_is(monkeypatch, with_gl, camera, where):
         pytest.skip("there is no OpenGL")
     robot = load_robot("humanoid")
     rows = np.concatenate([[0, 3, 1], np.zeros(QPOS - 3), placed(robot, "home", np.array([3.0, 1.0]))])[None]
-    performance = Performance(rows, (), Outcome.GOAL, ROOM, 1.0, robot, build_scene(robot, ROOM))
-    with Frames(performance, (240, 240), camera) as camera:
+    trajectory = Trajectory(rows, (), Outcome.GOAL, ROOM, 1.0, robot, build_scene(robot, ROOM))
+    with Frames(trajectory, (240, 240), camera) as camera:
         image = np.asarray(camera.draw(rows)).astype(int)
     assert centre_of(image[..., 0] - image[..., 2] > 80) == pytest.approx(where, abs=0.08)
 
@@ -166,7 +166,7 @@ def test_the_humanoid_appears_where_it_is(monkeypatch, with_gl, camera, where):
 )
 def test_a_broken_backend_spares_the_physics_and_names_the_package(environment):
     script = (
-        "import os; from lsf.worlds.drawing import gl; from lsf.worlds.robots import robot;"
+        "import os; from lsf.worlds.drawing import gl; from lsf.robots import robot;"
         "robot.load_robot('omniwheel');"
         "print(gl.context_class(), os.environ['MUJOCO_GL'])"
     )

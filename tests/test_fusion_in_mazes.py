@@ -3,8 +3,8 @@ import pytest
 from helpers import fusion_of, learn, plan_of
 
 import lsf
+from lsf.control.episodes import run_episodes
 from lsf.experiments.folder import Job
-from lsf.motion.episodes import run_episodes
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import directions
@@ -85,7 +85,7 @@ class Mirrored:
 
 
 def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
-    from lsf.fusion.tasks import choice
+    from lsf.tasks import choice
 
     run = choice.run_episodes
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from lsf.bundled import bundled
+from lsf.robots.robot import load_robot
 from lsf.worlds.mazes.files import load_maze
-from lsf.worlds.robots.robot import load_robot
 from lsf.worlds.scene import build_scene
 
 ROBOTS = Path(__file__).parent / "robots"

@@ -6,8 +6,8 @@ import pytest
 from helpers import ROBOTS, fusion_of, learn, plan_of
 
 import lsf
-from lsf.motion.dcob import neighbour_radii
-from lsf.motion.figures import motion_figures
+from lsf.control.dcob import neighbour_radii
+from lsf.control.figures import motion_figures
 from lsf.worlds.body import QPOS
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.terms import Term
@@ -18,15 +18,15 @@ QUICK = {"name": "quick", "duration": 1.0, "reward": {"advance": 1.0}, "disturba
 def candidate(fusion, name):
     chosen = next(each for each in fusion.candidates() if each.name == name)
     fusion.record.modules[name] = chosen
-    chosen.practise(fusion.context, 16, fusion.rng)
+    chosen.train(fusion.context, 16, fusion.rng)
     return chosen
 
 
 def taped_motor(fusion, behavior, ticks=400):
     task = fusion.context.task
-    body = task.bodies()[0].taping(ticks)
+    body = task.bodies()[0].recording(ticks)
     motor, learner = behavior.controller(task.machine, body, None)
-    body.tape.rewind()
+    body.recorder.rewind()
     body.reset(fusion.rng)
     motor.observe()
     return motor, learner
@@ -48,7 +48,7 @@ def test_a_dcob_action_worked_by_hand(offset, ticks):
     start = motor.state.copy()
     motor.commands[0] = [0.2001, *(start + offset)]
     motor.perform(0, 100)
-    hip_targets = motor.body.tape.recorded()[:-1, -17 + 8]
+    hip_targets = motor.body.recorder.recorded()[:-1, -17 + 8]
     elapsed = 0.01 * np.arange(ticks) / (0.2001 * np.abs(offset).max())
     np.testing.assert_allclose(hip_targets, start[1] + offset[1] * (1 - (1 - elapsed) ** 3))
 
@@ -57,7 +57,7 @@ def test_a_freed_gait_starts_as_its_parent_moves():
     fusion = fusion_of(plan_of({"recipe": QUICK}))
     parent, task = candidate(fusion, "gait 3"), fusion.context.task
     child = parent.child("16", joints=task.machine.joint_sets["16"].table())
-    child.practise(fusion.context, 1, fusion.rng)
+    child.train(fusion.context, 1, fusion.rng)
     before, after = (taped_motor(fusion, each)[0] for each in (parent, child))
     assert np.abs(before.waves[1:]).max() > 0.01
     np.testing.assert_allclose(after.waves, before.waves, atol=1e-12)
@@ -84,7 +84,7 @@ def test_an_accelerated_gait_cycles_faster():
     fusion = fusion_of(plan_of({"recipe": QUICK}))
     parent = candidate(fusion, "gait 3")
     child = parent.child("faster", slowness=0.8)
-    child.practise(fusion.context, 1, fusion.rng)
+    child.train(fusion.context, 1, fusion.rng)
     before, after = (taped_motor(fusion, each)[0] for each in (parent, child))
     assert after.frequency == pytest.approx(before.frequency / 0.8)
 
@@ -95,7 +95,7 @@ def test_fusion_derives_children_and_each_setup_only_once():
     record = learn(plan_of({"recipe": recipe}, episodes=480, settings=settings))[0]
     assert {module.strategy for module in record.modules.values()} == {"gait", "accelerating", "freeing"}
     assert all(module.parent in record.modules for module in record.modules.values() if module.parent)
-    assert sum(module.standing.episodes for module in record.modules.values()) == 480
+    assert sum(module.stats.episodes for module in record.modules.values()) == 480
     assert record.episodes["return"][-32:].mean() > record.episodes["return"][:16].max()
 
 
@@ -105,7 +105,7 @@ def test_terms_agree_with_mujocos_own_positions():
     motor.waves[1] = np.random.default_rng(1).normal(0, 0.5, 17)
     motor.body.start_action(0)
     motor.perform(0, 100)
-    qpos, terms = motor.body.tape.recorded()[:, QPOS:], motor.body.gauge.terms
+    qpos, terms = motor.body.recorder.recorded()[:, QPOS:], motor.body.gauge.terms
     ahead = np.zeros(3)
     mujoco.mju_rotVecQuat(ahead, np.array([0.0, 0, 1]), qpos[-1, 3:7].copy())
     assert terms[Term.drift] > 0.05 and terms[Term.turn_error] > 0.05

@@ -4,19 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracles import at, one_hot_basis, value_iteration
 
+from lsf.control.episodes import run_episodes
 from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dyna import Dyna, Sweeps
 from lsf.learning.dynamics import FeatureMap
-from lsf.learning.evidence_model import EvidenceModel, Weighing
 from lsf.learning.gradient_model import GradientModel
-from lsf.learning.landmarks import Landmarks
 from lsf.learning.linear import LinearValues
-from lsf.learning.planner import Effort, Planner
 from lsf.learning.q_lambda import QLambda, Rates
 from lsf.learning.queue import Queue
 from lsf.learning.sparse import Accumulator
-from lsf.motion.episodes import run_episodes
+from lsf.navigation.evidence_model import EvidenceModel, Weighing
+from lsf.navigation.landmarks import Landmarks
+from lsf.navigation.planner import Effort, Planner
 from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.point import PointWorld
 
@@ -85,7 +85,7 @@ def evidence_model(actions, knows_goal=True):
 
 def column_of(model, unit, action):
     column = Accumulator.empty(100)
-    reward = model.foresee(unit, action, column)
+    reward = model.predict(unit, action, column)
     return column.terms.dense(100), reward
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsf.motion.episodes import Constant, run_episodes
+from lsf.control.episodes import Constant, run_episodes
 from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.mazes.maze import Maze
@@ -69,11 +69,11 @@ def test_a_blocked_robot_times_out(rng):
 
 def walk(maze, seed):
     rng, world = np.random.default_rng(seed), PointWorld.of(maze, 16, 400)
-    world.tape.rewind()
+    world.recorder.rewind()
     world.reset(rng)
     for action in np.repeat(rng.integers(16, size=100), 4).tolist():
         world.step(action)
-    return world.tape.recorded()[:, 1:3]
+    return world.recorder.recorded()[:, 1:3]
 
 
 @given(st.integers(0, 10**6), st.floats(0.02, 0.9), st.floats(-0.05, 0.05))

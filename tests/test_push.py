@@ -10,7 +10,7 @@ from lsf.worlds.push import SOURCE_ACTIONS, TARGET_ACTIONS, PushWorld
 
 def world_at(actions, x, y, heading, object_x, object_y):
     world = PushWorld.of(actions)
-    world.tape.rewind()
+    world.recorder.rewind()
     world.reset(np.random.default_rng(0))
     world.pose[:] = x, y, math.cos(heading), math.sin(heading), object_x, object_y
     world.state[0] = world.camera_state()
@@ -46,7 +46,7 @@ def test_the_160_states_are_the_distinct_views_of_object_and_goal():
 def test_a_move_is_half_a_centimetre_and_a_tenth_of_a_radian(action, advance, turn):
     world = world_at(TARGET_ACTIONS, 30, 25, 0.0, 70, 25)
     world.step(list(TARGET_ACTIONS).index(action))
-    _, x, y, _, heading, *_ = world.tape.recorded()[1]
+    _, x, y, _, heading, *_ = world.recorder.recorded()[1]
     assert heading == pytest.approx(0.1 * turn)
     assert (x - 30, y - 25) == pytest.approx(0.5 * advance * np.array([math.cos(heading), math.sin(heading)]))
 
@@ -67,7 +67,7 @@ def test_pushing_straight_carries_the_object_into_the_goal():
 def test_backing_into_the_object_shoves_it_aside():
     world = world_at(SOURCE_ACTIONS, 50, 25, 0.0, 42, 30)
     world.step(1)
-    rows = world.tape.recorded()[1:]
+    rows = world.recorder.recorded()[1:]
     assert rows[-1, 6] > 32
     assert np.hypot(*(rows[:, 1:3] - rows[:, 5:7]).T).min() == pytest.approx(9)
 

@@ -8,8 +8,8 @@ import pytest
 
 from lsf.bundled import locate
 from lsf.errors import InputError
-from lsf.worlds.robots.robot import load_robot
-from lsf.worlds.robots.settings import RobotSettings
+from lsf.robots.robot import load_robot
+from lsf.robots.settings import RobotSettings
 from lsf.worlds.scene import build_scene
 
 ROBOTS = Path(__file__).parent / "robots"

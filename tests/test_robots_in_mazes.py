@@ -41,12 +41,12 @@ def test_the_omniwheel_holds_its_directions_to_five_degrees(rng):
 @given(seed=st.integers(0, 10**6))
 def test_no_robot_gets_through_a_wall_or_a_corner(robot, seed):
     rng, (world, actions) = np.random.default_rng(seed), world_of(robot, WEDGE, time_limit=48)
-    world.tape.rewind()
+    world.recorder.rewind()
     world.reset(rng)
     for action in rng.integers(actions, size=8).tolist():
         for repeat in range(6):
             world.step(action if robot == "omniwheel" or repeat < 2 else 0)
-    x, y = world.tape.recorded()[:, 1:3].T / world.scale
+    x, y = world.recorder.recorded()[:, 1:3].T / world.scale
     clearances = [
         ((x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)) / math.hypot(x2 - x1, y2 - y1)
         for x1, y1, x2, y2 in WEDGE["walls"]

@@ -298,9 +298,7 @@ def test_pretraining_goes_on_from_a_librarys_motion(motions, tmp_path):
     experiment = MOTIONS | {"tasks": MOTIONS["tasks"][:1]}
     before = motions.results[Job(0, 0)][0]
     after = lsf.run(experiment, library=[motions], episodes=16, out=tmp_path).results[Job(0, 0)][0]
-    assert (
-        after.modules[before.champion].standing.episodes > before.modules[before.champion].standing.episodes
-    )
+    assert after.modules[before.champion].stats.episodes > before.modules[before.champion].stats.episodes
 
 
 def test_a_library_of_motions_with_no_robot_named_is_not_passed_over_in_silence(motions, tmp_path, caplog):

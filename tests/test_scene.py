@@ -4,8 +4,8 @@ import mujoco
 import numpy as np
 import pytest
 
+from lsf.robots.robot import load_robot
 from lsf.worlds.mazes.maze import Maze
-from lsf.worlds.robots.robot import load_robot
 from lsf.worlds.scene import build_scene
 
 ROBOTS = Path(__file__).parent / "robots"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from lsf.fusion.context import Behavior
+from lsf.fusion.reward_stats import RewardStats
 from lsf.fusion.selection import selection_probabilities
 from lsf.fusion.settings import Selection
-from lsf.fusion.standing import Standing
 
 
 class Promising(Behavior):
@@ -14,20 +14,20 @@ class Promising(Behavior):
 
 
 def seasoned(name, mean, deviation, cls=Behavior):
-    return cls(name, standing=Standing(mean, mean**2 + deviation**2, deviation, peak=1e9, episodes=10**6))
+    return cls(name, stats=RewardStats(mean, mean**2 + deviation**2, deviation, peak=1e9, episodes=10**6))
 
 
 def test_statistics_follow_equations_1_to_3():
-    standing = Standing()
-    standing.observe([10.0, 20.0], forgetting=0.1)
-    assert (standing.mean, standing.mean_square) == pytest.approx((2.9, 49.0))
-    assert standing.bound(2.0) == pytest.approx(2.9 + 2 * math.sqrt(49 - 2.9**2))
+    stats = RewardStats()
+    stats.observe([10.0, 20.0], forgetting=0.1)
+    assert (stats.mean, stats.mean_square) == pytest.approx((2.9, 49.0))
+    assert stats.bound(2.0) == pytest.approx(2.9 + 2 * math.sqrt(49 - 2.9**2))
 
 
 def test_a_disaster_does_not_raise_the_bound():
-    standing = Standing()
-    standing.observe([1.0] * 50 + [-100.0], forgetting=0.1)
-    assert standing.bound(2.0) <= 1.0
+    stats = RewardStats()
+    stats.observe([1.0] * 50 + [-100.0], forgetting=0.1)
+    assert stats.bound(2.0) <= 1.0
 
 
 def test_probabilities_follow_equation_4_in_any_unit_of_reward():
@@ -45,13 +45,13 @@ def test_a_promising_newcomer_is_tried_but_a_plain_one_is_not():
 
 
 def test_a_child_starts_with_its_parents_mean_and_largest_deviation():
-    child = Standing(3.0, 9.25, largest_deviation=2.0, episodes=99).for_child()
+    child = RewardStats(3.0, 9.25, largest_deviation=2.0, episodes=99).for_child()
     assert (child.mean, child.deviation, child.episodes) == (3.0, 2.0, 0)
 
 
 @pytest.mark.parametrize(("later", "trained"), [(-5.0, False), (5.0, True)])
 def test_steady_failure_is_not_training(later, trained):
-    standing = Standing()
-    standing.observe([-5.1, -4.9] * 5, 0.1)
-    standing.observe([later] * 500, 0.1)
-    assert standing.trained_enough(Selection()) == trained
+    stats = RewardStats()
+    stats.observe([-5.1, -4.9] * 5, 0.1)
+    stats.observe([later] * 500, 0.1)
+    assert stats.trained_enough(Selection()) == trained

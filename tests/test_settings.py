@@ -12,7 +12,7 @@ from helpers import ROBOTS, plan_of
 import lsf
 from lsf.cli import main
 from lsf.experiments.reading import parse_assignments
-from lsf.fusion.strategies import STRATEGIES
+from lsf.strategies import STRATEGIES
 
 EXPERIMENT = 'tasks = [{ maze = "easy1" }]\n'
 

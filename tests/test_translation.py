@@ -6,7 +6,7 @@ from helpers import fusion_of, learn, plan_of
 
 from lsf.experiments.measures import acting_strategies
 from lsf.learning.basis import grid_basis
-from lsf.learning.translation_guide import BearingTable, Guide, best_moves
+from lsf.navigation.translation_guide import BearingTable, Guide, best_moves
 from lsf.worlds.outcome import Outcome
 
 HARD, ANY_MAZE = {"maze": "hard"}, {"translation.any_maze": True}

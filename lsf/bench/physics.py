@@ -11,8 +11,8 @@ from lsf.bench import Line
 from lsf.bench.learners import fusion_of, planned
 from lsf.compiling import kernel
 from lsf.fusion.algorithm import Fusion
-from lsf.fusion.tasks.motion import MotionTask
-from lsf.fusion.tasks.robot_maze import RobotMazeTask
+from lsf.tasks.motion import MotionTask
+from lsf.tasks.robot_maze import RobotMazeTask
 from lsf.worlds.body import QPOS, Body
 from lsf.worlds.mujoco_api import mj_resetData, mj_step
 
@@ -21,7 +21,7 @@ Tapes = list[tuple[Body, Floats]]
 
 @kernel
 def _replay(body: Body, rows: Floats) -> None:
-    """The same physics as the taped episode, and nothing else."""
+    """The same physics as the recorded episode, and nothing else."""
     mj_resetData(body.model, body.data)
     for i in range(len(body.qpos)):
         body.qpos[i] = rows[0, QPOS + i]
@@ -33,7 +33,7 @@ def _replay(body: Body, rows: Floats) -> None:
 
 
 def _taped(fusion: Fusion) -> Tapes:
-    """Learns the task, with every episode played singly so that it can be taped."""
+    """Learns the task, with every episode played singly so that it can be recorded."""
     task: Any = fusion.context.task
     tapes: Tapes = []
     if isinstance(task, RobotMazeTask):
@@ -41,7 +41,10 @@ def _taped(fusion: Fusion) -> Tapes:
         name, bodies = "run", [task.world(fusion.context).body]  # type: ignore[attr-defined]
     else:
         assert isinstance(task, MotionTask)
-        name, bodies = "play", [task.body(ground).taping(ground.rules.last_tick) for ground in task.grounds]
+        name, bodies = (
+            "play",
+            [task.body(ground).recording(ground.rules.last_tick) for ground in task.grounds],
+        )
         vars(task)["bodies"] = lambda: bodies
     play = getattr(task, name)
 
@@ -50,9 +53,9 @@ def _taped(fusion: Fusion) -> Tapes:
         results = []
         for _ in range(count):
             for body in bodies:
-                body.tape.rewind()
+                body.recorder.rewind()
             results.append(play(*what, 1, rng, **options))
-            tapes.extend((body, body.tape.recorded()) for body in bodies)
+            tapes.extend((body, body.recorder.recorded()) for body in bodies)
         return np.concatenate(results)
 
     vars(task)[name] = singly

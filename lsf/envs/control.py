@@ -14,7 +14,7 @@ from lsf.envs.views import WorldEnv
 from lsf.errors import InputError, LsfError, unknown
 
 
-def dm_environment(name: str, seed: int | None = None, **keywords: Any) -> "ControlEnvironment":
+def dm_environment(name: str, seed: int | None = None, **keywords: Any) -> ControlEnvironment:
     """Takes the names and keywords of `gymnasium.make`."""
     if name not in ENVIRONMENTS:
         raise unknown("environment", name, ENVIRONMENTS)

@@ -17,17 +17,17 @@ from lsf.experiments.folder import Job
 from lsf.experiments.plan import Plan
 from lsf.experiments.reading import Overrides, resolve
 from lsf.fusion.context import Context
-from lsf.fusion.tasks.maze import MazeTask
-from lsf.fusion.tasks.motion import MotionTask
-from lsf.fusion.tasks.robot_maze import RobotMazeTask
-from lsf.fusion.tasks.tabular import PushTask
+from lsf.tasks.maze import MazeTask
+from lsf.tasks.motion import MotionTask
+from lsf.tasks.robot_maze import RobotMazeTask
+from lsf.tasks.tabular import PushTask
 from lsf.worlds import push
 from lsf.worlds.body import Body
 from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.performance import Performance
 from lsf.worlds.point import ACTION_SECONDS, STEPS_PER_ACTION
-from lsf.worlds.world import Tape, World
+from lsf.worlds.trajectory import Trajectory
+from lsf.worlds.world import Recorder, World
 
 FRAME_SIZE = (640, 480)
 
@@ -46,12 +46,12 @@ class WorldEnv(gymnasium.Env):
         return env
 
     def __init__(
-        self, world: World, tape: Tape, step_seconds: float, render_mode: str | None, **stage: Any
+        self, world: World, recorder: Recorder, step_seconds: float, render_mode: str | None, **stage: Any
     ) -> None:
-        """`stage` is what a Performance says of the surroundings."""
+        """`stage` is what a Trajectory says of the surroundings."""
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown("render mode", str(render_mode), self.metadata["render_modes"])
-        self.world, self.tape, self.stage, self.step_seconds = world, tape, stage, step_seconds
+        self.world, self.recorder, self.stage, self.step_seconds = world, recorder, stage, step_seconds
         self.render_mode, self.metadata = render_mode, self.metadata | {"render_fps": 1 / step_seconds}
         self._frames: Frames | None = None
         self._stream_at_reset: Any = None
@@ -59,7 +59,7 @@ class WorldEnv(gymnasium.Env):
 
     def __getstate__(self) -> dict[str, Any]:
         """A body is an address in this process, so a copy builds its own and replays the episode."""
-        built = ("world", "tape", "stage", "body") if self.body is not None else ()
+        built = ("world", "recorder", "stage", "body") if self.body is not None else ()
         return {key: value for key, value in vars(self).items() if key not in built} | {"_frames": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -81,7 +81,7 @@ class WorldEnv(gymnasium.Env):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._stream_at_reset, self._taken = self.np_random.bit_generator.state, []
-        self.tape.rewind()
+        self.recorder.rewind()
         self.world.reset(self.np_random)
         return self.observation(), {}
 
@@ -106,11 +106,11 @@ class WorldEnv(gymnasium.Env):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        rows = self.tape.recorded()
+        rows = self.recorder.recorded()
         if len(rows) == 0:
             raise gymnasium.error.ResetNeeded("call reset before render")
         if self._frames is None:
-            self._frames = Frames(Performance(rows, (), Outcome.RUNNING, **self.stage), FRAME_SIZE)
+            self._frames = Frames(Trajectory(rows, (), Outcome.RUNNING, **self.stage), FRAME_SIZE)
         return np.array(self._frames.draw(rows))
 
     def close(self) -> None:
@@ -140,7 +140,7 @@ class MazeEnv(WorldEnv):
             seconds, margin = world.actions.longest_ticks() * world.body.tick, task.maze.corridor
         else:
             seconds, margin = ACTION_SECONDS, STEPS_PER_ACTION * world.reach
-        super().__init__(world, world.tape, seconds, render_mode, **stage)
+        super().__init__(world, world.recorder, seconds, render_mode, **stage)
 
         self.action_names = task.actions(context)
         self.action_space = spaces.Discrete(len(self.action_names))
@@ -165,9 +165,9 @@ class MotionEnv(WorldEnv):
         task = _context({"name": "motion", "robot": robot, "recipe": recipe}, settings).task
         assert isinstance(task, MotionTask)
         ground, machine = next(each for each in task.grounds if not each.walls), task.machine
-        self.body = body = task.body(ground).taping(ground.rules.last_tick)
+        self.body = body = task.body(ground).recording(ground.rules.last_tick)
         world = task.world(Targets(body, np.zeros(0)), ground)
-        super().__init__(world, body.tape, body.tick, render_mode, robot=machine, scene=ground.scene)
+        super().__init__(world, body.recorder, body.tick, render_mode, robot=machine, scene=ground.scene)
 
         self.action_space = spaces.Box(*np.array([machine.target_low, machine.target_high], np.float32))
         self.observation_space = spaces.Box(-np.inf, np.inf, self.observation().shape, np.float64)
@@ -189,7 +189,7 @@ class PushEnv(WorldEnv):
         context = _context({"world": "push-source" if source else "push"})
         assert isinstance(context.task, PushTask)
         world = context.task.make_world(context)
-        super().__init__(world, world.tape, 2 * push.MOVE_SECONDS, render_mode)
+        super().__init__(world, world.recorder, 2 * push.MOVE_SECONDS, render_mode)
         self.action_names = context.task.actions(context)
         self.action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = spaces.Discrete(push.STATES)

@@ -13,9 +13,10 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.errors import InputError, LsfError
 from lsf.experiments.experiment import FORMAT
+from lsf.experiments.migrations import migrate_header
 from lsf.experiments.reading import check_format
 from lsf.fusion.library import Module, Record
-from lsf.fusion.standing import Standing
+from lsf.fusion.reward_stats import RewardStats
 
 _HEADER = "lsf.json"
 
@@ -34,7 +35,7 @@ class Archive(NamedTuple):
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
             for index, record in enumerate(self.records):
                 modules = [
-                    _written(file, f"{index}/{number}/", module) | {"standing": vars(module.standing)}
+                    _written(file, f"{index}/{number}/", module) | {"stats": vars(module.stats)}
                     for number, module in enumerate(record.modules.values())
                 ]
                 records.append(_written(file, f"{index}/", record) | {"modules": modules})
@@ -44,12 +45,13 @@ class Archive(NamedTuple):
         return buffer.getvalue()
 
     @classmethod
-    def read(cls, source: Path | IO[bytes], learned: bool = True) -> "Archive":
+    def read(cls, source: Path | IO[bytes], learned: bool = True) -> Archive:
         """Without `learned`, the modules' arrays are left out, which is all that a report needs."""
         try:
             with zipfile.ZipFile(source) as file:
                 header = json.loads(file.read(_HEADER))
                 check_format(header["format"], str(source))
+                migrate_header(header)
                 records = [
                     _record(file, index, table, learned) for index, table in enumerate(header["records"])
                 ]
@@ -82,6 +84,6 @@ def _record(file: zipfile.ZipFile, index: int, table: dict[str, Any], learned: b
     modules = {}
     for number, each in enumerate(table["modules"]):
         arrays = _arrays(file, f"{index}/{number}/", each["arrays"] if learned else [])
-        modules[each["name"]] = Module(**each | {"arrays": arrays, "standing": Standing(**each["standing"])})
+        modules[each["name"]] = Module(**each | {"arrays": arrays, "stats": RewardStats(**each["stats"])})
     table.update(modules=modules, arrays=_arrays(file, f"{index}/", table["arrays"]))
     return Record(**table)

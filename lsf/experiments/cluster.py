@@ -53,8 +53,8 @@ class Cluster:
             while not (done := wait(running, PATIENCE_SECONDS, FIRST_COMPLETED).done):
                 self._look_in()
             results = [future.result() for future in done if future.exception() is None]
-        for misfit in (result for result in results if isinstance(result, str)):
-            raise LsfError(misfit)
+        for reason in (result for result in results if isinstance(result, str)):
+            raise LsfError(reason)
         return done
 
     def _look_in(self) -> None:

@@ -10,12 +10,12 @@ from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, task_index
-from lsf.fusion.tasks.chaining import chain_figures
-from lsf.fusion.tasks.motion import MotionTask
-from lsf.fusion.tasks.repertoire import motions_by_role
-from lsf.motion.recipe import Friction
 from lsf.schema import Positive, Schema
-from lsf.worlds.performance import check_trajectory_path
+from lsf.tasks.chaining import chain_figures
+from lsf.tasks.motion import MotionTask
+from lsf.tasks.recipe import Friction
+from lsf.tasks.repertoire import motions_by_role
+from lsf.worlds.trajectory import check_trajectory_path
 
 
 class Physics(Schema):
@@ -53,7 +53,7 @@ def evaluate_run(
         if isinstance(context.task, MotionTask) and not context.task.machine.planar:
             practised = [*context.library, context.record], context.task.machine, context.physics
         if trajectory is not None and index == last:
-            revived.perform().save_trajectory(trajectory)
+            revived.record().save_trajectory(trajectory)
     if task is None and practised and len(motions_by_role(practised[0], practised[1].identity)) > 1:
         figures["chained at random"] = chain_figures(*practised, rng)
     return figures

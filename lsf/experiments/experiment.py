@@ -9,12 +9,12 @@ from pydantic import Field, StrictBool, model_validator
 
 from lsf.errors import InputError
 from lsf.fusion.settings import Settings
-from lsf.motion.recipe import Episodes, Recipe
+from lsf.robots.settings import RobotSettings
 from lsf.schema import Count, Name, Schema, Storable, Whole, merged
+from lsf.tasks.recipe import Episodes, Recipe
 from lsf.worlds.mazes.maze import Maze
-from lsf.worlds.robots.settings import RobotSettings
 
-FORMAT = 1
+FORMAT = 2
 MOST_JOBS = 100_000
 MOST_ROWS = 50_000_000
 

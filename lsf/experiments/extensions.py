@@ -53,7 +53,7 @@ class Extensions(dict[str, Any]):
     """By short name. Only code that the caller named gets in: never what a run folder alone names."""
 
     @classmethod
-    def trusting(cls, sources: Any) -> "Extensions":
+    def trusting(cls, sources: Any) -> Extensions:
         extensions = cls()
         extensions.trust(sources)
         return extensions

@@ -13,7 +13,7 @@ from lsf.experiments.experiment import TaskSpec
 from lsf.experiments.folder import INHERITED, Job, Run
 from lsf.files import write_file
 from lsf.fusion.library import OURS, Record
-from lsf.worlds.robots.robot import Robot
+from lsf.robots.robot import Robot
 
 SHIPPED = "primitives/humanoid.npz"
 

@@ -23,9 +23,9 @@ from lsf.fusion.algorithm import Fusion
 from lsf.fusion.context import Context, Strategy, Task
 from lsf.fusion.kinds import Kinds
 from lsf.fusion.library import Record
-from lsf.fusion.strategies import STRATEGIES
-from lsf.worlds.robots.robot import Robot, load_robot
-from lsf.worlds.robots.settings import RobotSettings
+from lsf.robots.robot import Robot, load_robot
+from lsf.robots.settings import RobotSettings
+from lsf.strategies import STRATEGIES
 
 
 def installed_versions() -> dict[str, str]:
@@ -44,7 +44,7 @@ class Plan:
     _tasks: dict[tuple[int, int], Task] = field(default_factory=dict)
 
     @classmethod
-    def prepare(cls, experiment: Experiment, extensions: Extensions, may_import: bool) -> "Plan":
+    def prepare(cls, experiment: Experiment, extensions: Extensions, may_import: bool) -> Plan:
         """Loads and checks everything, so that a mistake shows before any work is done."""
         library = inherited(experiment.library)
         robots = {name: _robot(name, experiment, library) for name in _robot_names(experiment)}
@@ -56,7 +56,7 @@ class Plan:
         return plan
 
     @classmethod
-    def reopen(cls, run: Run, extensions: Extensions) -> "Plan":
+    def reopen(cls, run: Run, extensions: Extensions) -> Plan:
         experiment = run.experiment
         robots = {name: load_robot(run.path / name) for name in _robot_names(experiment)}
         library = inherited(run.path / name for name in experiment.library)
@@ -86,7 +86,7 @@ class Plan:
             if spec.recipe and spec.recipe.reward_function:
                 self.extensions.find(spec.recipe.reward_function)
         last = self.task(0, len(self.experiment.tasks) - 1)
-        if self.experiment.film and type(last).perform is Task.perform:
+        if self.experiment.film and type(last).record is Task.record:
             raise InputError(f"the last task, {last.name!r}, has nothing to film; leave out `film`")
         rng = np.random.default_rng(0)
         for variant in range(len(self.variants)):

@@ -14,8 +14,8 @@ from lsf.experiments.experiment import FORMAT, Experiment, OneTask, TaskSpec
 from lsf.experiments.extensions import is_code
 from lsf.files import user_path
 from lsf.fusion.settings import Settings
-from lsf.motion.recipe import Episodes, Recipe, recipe_table
 from lsf.schema import Name, Schema, Whole, merged, plain, several
+from lsf.tasks.recipe import Episodes, Recipe, recipe_table
 from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.mazes.grids import maze_from_grid
 from lsf.worlds.mazes.maze import Maze

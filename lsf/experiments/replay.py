@@ -9,7 +9,7 @@ from lsf.errors import InputError, unknown
 from lsf.experiments.folder import Job, Run
 from lsf.experiments.plan import Plan
 from lsf.fusion.context import Behavior, Context
-from lsf.worlds.performance import Performance
+from lsf.worlds.trajectory import Trajectory
 
 
 class Revived(NamedTuple):
@@ -19,8 +19,8 @@ class Revived(NamedTuple):
     rng: np.random.Generator
     episode: int | None = None
 
-    def perform(self) -> Performance:
-        return self.context.task.perform(self.context, self.behavior, self.rng, self.episode is not None)
+    def record(self) -> Trajectory:
+        return self.context.task.record(self.context, self.behavior, self.rng, self.episode is not None)
 
 
 def task_index(run: Run, task: str | None) -> int:

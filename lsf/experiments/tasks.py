@@ -5,14 +5,14 @@ from lsf.experiments.experiment import TaskSpec
 from lsf.experiments.extensions import Extensions, short_name
 from lsf.fusion.context import Task
 from lsf.fusion.settings import Settings
-from lsf.fusion.tasks.maze import MazeTask
-from lsf.fusion.tasks.motion import MotionTask
-from lsf.fusion.tasks.robot_maze import RobotMazeTask
-from lsf.fusion.tasks.tabular import TABULAR_TASKS
-from lsf.motion.recipe import Recipe
+from lsf.robots.robot import Robot
+from lsf.robots.settings import RobotSettings
 from lsf.schema import merged
-from lsf.worlds.robots.robot import Robot
-from lsf.worlds.robots.settings import RobotSettings
+from lsf.tasks.maze import MazeTask
+from lsf.tasks.motion import MotionTask
+from lsf.tasks.recipe import Recipe
+from lsf.tasks.robot_maze import RobotMazeTask
+from lsf.tasks.tabular import TABULAR_TASKS
 
 
 def make_task(
@@ -33,7 +33,7 @@ def make_task(
     if world in TABULAR_TASKS:
         return TABULAR_TASKS[world](spec.name)
     if world.startswith("gym:"):
-        from lsf.fusion.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
+        from lsf.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
 
         return GymTask(spec.name, world, extensions.environment(world), settings.gym)
     raise unknown("world", world, [*TABULAR_TASKS, "gym:ID"])

@@ -31,13 +31,13 @@ class Fusion:
         """Lines 2 to 15, for the episodes up to the next selection."""
         behavior = self.choose_behavior()
         most = min((until or self.budget) - self.done, self.context.task.longest_turn)
-        results = behavior.practise(self.context, most, self.rng)
+        results = behavior.train(self.context, most, self.rng)
         rows = self.rows[self.done : self.done + len(results)]
         for name in results.dtype.names or ():
             rows[name] = results[name]
         rows["score"] = self._scores(results)
         rows["behavior"] = list(self.record.modules).index(behavior.name)
-        behavior.standing.observe(rows["score"].tolist(), self.settings.forgetting)
+        behavior.stats.observe(rows["score"].tolist(), self.settings.forgetting)
         self.done += len(results)
         self.record.arrays["episodes"] = self.rows[: self.done]
         return behavior
@@ -73,16 +73,14 @@ class Fusion:
     def conclude(self) -> None:
         """Names the best behaviour, by a play-off with learning off, and measures it."""
         context, task = self.context, self.context.task
-        ranked = sorted(
-            self.record.all(Behavior), key=lambda each: -each.standing.bound(self.settings.optimism)
-        )
+        ranked = sorted(self.record.all(Behavior), key=lambda each: -each.stats.bound(self.settings.optimism))
 
         def final_score(behavior: Behavior) -> float:
             return float(self._scores(task.run(context, behavior, _FINAL_EPISODES, self.rng, False)).mean())
 
         champion = max(ranked[:_FINALISTS], key=final_score) if len(ranked) > 1 else ranked[0]
         self.record.figures = task.assess(context, champion, self.rng)
-        self.record.arrays.update(champion.exhibits(context))
+        self.record.arrays.update(champion.report_arrays(context))
         self.record.champion = champion.name
 
     def _why_nothing_starts(self) -> str:
@@ -99,17 +97,17 @@ class Fusion:
             if not other.origin or (other.task, other.robot) != (record.task, record.robot):
                 continue
             champion = other.modules[str(other.champion)]
-            misfit = context.task.misfit(context, other)
+            reason = context.task.why_incompatible(context, other)
             for module in other.modules.values():
                 if module.strategy not in self.strategies:
-                    misfit = f"it used {module.strategy}, and this run does not"
-            if misfit is None:
+                    reason = f"it used {module.strategy}, and this run does not"
+            if reason is None:
                 record.modules = copy.deepcopy(other.modules)
                 for module in record.modules.values():
                     module.parent = None
                 record.note(f"goes on from {champion.name!r} of {other.origin}")
                 return
-            record.note(f"did not go on from {other.title}: {misfit}")
+            record.note(f"did not go on from {other.title}: {reason}")
 
     def _generate(self, supplementary: bool) -> Iterator[Module]:
         for name, strategy in self.strategies.items():

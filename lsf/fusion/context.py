@@ -8,11 +8,11 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from lsf.arrays import Floats, Store
+from lsf.control.episodes import Learner, Model
 from lsf.errors import InputError
 from lsf.fusion.library import Module, Record
 from lsf.fusion.settings import Settings
-from lsf.motion.episodes import Learner, Model
-from lsf.worlds.performance import Performance
+from lsf.worlds.trajectory import Trajectory
 
 Made = TypeVar("Made")
 
@@ -23,16 +23,16 @@ class Behavior(Module):
     promise: ClassVar[float] = 0.0
     """How much benefit of the doubt selection gives it while it is new, in spreads of R."""
 
-    def learner(self, context: "Context", learning: bool) -> Learner:
+    def learner(self, context: Context, learning: bool) -> Learner:
         """Something that works on `self.arrays` in place. Without `learning`, it acts at its best."""
         raise NotImplementedError
 
-    def practise(self, context: "Context", most: int, rng: np.random.Generator) -> np.ndarray:
+    def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
         """Learns for one turn, of at most `most` episodes, and returns their results."""
         count = min(most, context.settings.selection.behavior_interval)
         return context.task.run(context, self, count, rng, learning=True)
 
-    def exhibits(self, context: "Context") -> Store:
+    def report_arrays(self, context: Context) -> Store:
         """Arrays for the report to show, if this is the task's best behaviour."""
         return {}
 
@@ -40,7 +40,7 @@ class Behavior(Module):
 class Observer(Module):
     """A supplementary module that learns from every action in its task, whichever behaviour took it."""
 
-    def model(self, context: "Context") -> Model:
+    def model(self, context: Context) -> Model:
         raise NotImplementedError
 
 
@@ -49,7 +49,7 @@ class Strategy(abc.ABC):
     """Supplementary modules all join the library. Behaviours are candidates, and join it if selected."""
 
     @abc.abstractmethod
-    def generate(self, context: "Context") -> Iterable[Module]:
+    def generate(self, context: Context) -> Iterable[Module]:
         """Whatever applies now. A name that the task already has is ignored."""
 
 
@@ -67,11 +67,11 @@ class Task(abc.ABC):
 
     @abc.abstractmethod
     def run(
-        self, context: "Context", behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+        self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
     ) -> np.ndarray:
         """Plays episodes, and returns an EPISODE record for each."""
 
-    def misfit(self, context: "Context", record: Record) -> str | None:
+    def why_incompatible(self, context: Context, record: Record) -> str | None:
         """Why learning cannot go on from `record`, a task of the same name and robot; None if it can."""
         return "only motions and mazes can be continued"
 
@@ -80,13 +80,13 @@ class Task(abc.ABC):
         return results["return"] / results["sim_seconds"]
 
     @abc.abstractmethod
-    def assess(self, context: "Context", behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
+    def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
         """The behaviour's figures with learning off. It may leave arrays for the report in the record."""
 
-    def perform(
-        self, context: "Context", behavior: Behavior, rng: np.random.Generator, learning: bool
-    ) -> Performance:
-        """One episode, taped for a film or a trajectory file."""
+    def record(
+        self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
+    ) -> Trajectory:
+        """One episode, recorded for a film or a trajectory file."""
         raise InputError(f"the task {self.name!r} has nothing to show")
 
 

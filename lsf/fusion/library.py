@@ -8,7 +8,7 @@ import numpy as np
 
 from lsf.arrays import Store
 from lsf.fusion.kinds import Kinds, register
-from lsf.fusion.standing import Standing
+from lsf.fusion.reward_stats import RewardStats
 from lsf.worlds.outcome import EPISODE
 
 OURS = "lsf"
@@ -28,7 +28,7 @@ class Module:
     strategy: str = ""
     kind: str = ""
     """Its class's name, by which it is brought back to life."""
-    standing: Standing = field(default_factory=Standing)
+    stats: RewardStats = field(default_factory=RewardStats)
 
     def __init_subclass__(cls) -> None:
         register(cls)
@@ -36,7 +36,7 @@ class Module:
     def __post_init__(self) -> None:
         self.kind = self.kind or type(self).__name__
 
-    def revived(self, kinds: Kinds) -> "Module":
+    def revived(self, kinds: Kinds) -> Module:
         """As an instance of its own class, if that is among its strategy's `kinds`."""
         cls = kinds.named(self.kind) or Module
         return cls(**{each.name: getattr(self, each.name) for each in fields(self)})
@@ -82,9 +82,9 @@ class Record:
             name: each.revived(kinds.get(each.strategy, Kinds(None))) for name, each in self.modules.items()
         }
 
-    def handed_down(self, origin: str) -> "Record":
+    def handed_down(self, origin: str) -> Record:
         """What another run may start from: the best behaviour and the supplementary modules."""
-        kept = {n: m for n, m in self.modules.items() if n == self.champion or not m.standing.episodes}
+        kept = {n: m for n, m in self.modules.items() if n == self.champion or not m.stats.episodes}
         return Record(
             self.task, self.robot, self.about, self.origin or origin, kept, self.champion, self.figures
         )

@@ -3,12 +3,12 @@
 import functools
 from typing import Any
 
+from lsf.control.episodes import Learner
+from lsf.control.practice import Motor
 from lsf.fusion.context import Behavior, Context
-from lsf.motion.episodes import Learner
-from lsf.motion.practice import Motor
+from lsf.robots.joint_sets import JointSet
+from lsf.robots.robot import Robot
 from lsf.worlds.body import Body
-from lsf.worlds.robots.joint_sets import JointSet
-from lsf.worlds.robots.robot import Robot
 
 
 class Motion(Behavior):
@@ -25,14 +25,14 @@ class Motion(Behavior):
     def stride_ticks(self, robot: Robot) -> int:
         return robot.ticks(self.setup["stride"])
 
-    def child(self, name: str, **changes: Any) -> "Motion":
+    def child(self, name: str, **changes: Any) -> Motion:
         """A candidate that will take over what this has learned, if it is selected."""
         return type(self)(
-            f"{self.name} > {name}", self.setup | changes, self.name, standing=self.standing.for_child()
+            f"{self.name} > {name}", self.setup | changes, self.name, stats=self.stats.for_child()
         )
 
 
 def best_trained(context: Context) -> list[Motion]:
     """The motion to derive others from, if any: deriving from all would spread the episodes too thin."""
-    best = max(context.record.all(Motion), key=lambda motion: motion.standing.mean, default=None)
-    return [best] if best and best.standing.trained_enough(context.settings.selection) else []
+    best = max(context.record.all(Motion), key=lambda motion: motion.stats.mean, default=None)
+    return [best] if best and best.stats.trained_enough(context.settings.selection) else []

@@ -35,13 +35,13 @@ def selection_probabilities(
     """
     spread = spread_of(scores)
     patience = max(settings.patience * budget, _LEAST_PATIENCE)
-    bounds = np.array([behavior.standing.bound(settings.optimism) for behavior in behaviors])
-    best = max((b for b, each in zip(bounds, behaviors, strict=True) if each.standing.episodes), default=0.0)
+    bounds = np.array([behavior.stats.bound(settings.optimism) for behavior in behaviors])
+    best = max((b for b, each in zip(bounds, behaviors, strict=True) if each.stats.episodes), default=0.0)
     for index, behavior in enumerate(behaviors):
         promise = behavior.promise * (_CHILDS_SHARE if behavior.parent else 1.0)
-        if promise and not behavior.standing.episodes and not behavior.parent:
+        if promise and not behavior.stats.episodes and not behavior.parent:
             bounds[index] = best
-        bounds[index] += promise * spread * math.exp(-behavior.standing.episodes / patience)
+        bounds[index] += promise * spread * math.exp(-behavior.stats.episodes / patience)
     temperature = settings.temperature * spread * math.exp(-settings.cooling * len(scores) / budget)
     probabilities = np.empty(len(bounds))
     boltzmann(bounds, temperature, probabilities)

@@ -11,7 +11,7 @@ from lsf.learning.gradient_model import GradientModel
 from lsf.learning.q_lambda import QLambda
 from lsf.learning.queue import Queue
 from lsf.learning.sparse import Sparse
-from lsf.learning.transitions import END
+from lsf.navigation.transitions import END
 
 
 class Sweeps(NamedTuple):
@@ -35,7 +35,7 @@ class Dyna(NamedTuple):
     expected: Floats
 
     @classmethod
-    def stored(cls, store: Store, learner: QLambda, model: GradientModel, sweeps: Sweeps) -> "Dyna":
+    def stored(cls, store: Store, learner: QLambda, model: GradientModel, sweeps: Sweeps) -> Dyna:
         units, actions = model.b.shape
         theta = learner.values.parameters.reshape(units, actions)
         sources, likeliest = Sparse.empty(units * actions), np.zeros(units * actions, np.int64)

@@ -35,7 +35,7 @@ class FeatureMap(NamedTuple):
     column: Accumulator
 
     @classmethod
-    def stored(cls, store: Store, units: int, actions: int, constrained: bool) -> "FeatureMap":
+    def stored(cls, store: Store, units: int, actions: int, constrained: bool) -> FeatureMap:
         matrices = Columns.stored(store, "F", units, actions, COLUMN_CAPACITY)
         return cls(matrices, constrained, Accumulator.empty(units), Accumulator.empty(units))
 
@@ -74,7 +74,7 @@ class StateMap(NamedTuple):
     predicted: Floats
 
     @classmethod
-    def stored(cls, store: Store, basis: Basis, actions: int) -> "StateMap":
+    def stored(cls, store: Store, basis: Basis, actions: int) -> StateMap:
         units, size = basis.centres.shape
         return cls(
             store.setdefault("A", np.zeros((actions, size, size))),
@@ -109,7 +109,7 @@ class MixFS(NamedTuple):
     target: Accumulator
 
     @classmethod
-    def stored(cls, store: Store, basis: Basis, actions: int) -> "MixFS":
+    def stored(cls, store: Store, basis: Basis, actions: int) -> MixFS:
         units = len(basis.centres)
         residual = FeatureMap.stored(store, units, actions, constrained=False)
         return cls(

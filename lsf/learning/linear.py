@@ -22,11 +22,11 @@ class LinearValues(NamedTuple):
     """Q(x, ·) at the state last evaluated, whose φ is in `features`."""
 
     @classmethod
-    def over(cls, basis: Basis, theta: Floats) -> "LinearValues":
+    def over(cls, basis: Basis, theta: Floats) -> LinearValues:
         return cls(basis, theta, theta.reshape(-1), basis.vector(), np.zeros(theta.shape[1]))
 
     @classmethod
-    def stored(cls, store: Store, basis: Basis, actions: int) -> "LinearValues":
+    def stored(cls, store: Store, basis: Basis, actions: int) -> LinearValues:
         return cls.over(basis, store.setdefault("theta", np.zeros((len(basis.centres), actions))))
 
     @kernel

@@ -36,7 +36,7 @@ class Trace(NamedTuple):
     gradient: Sparse
 
     @classmethod
-    def empty(cls, length: int) -> "Trace":
+    def empty(cls, length: int) -> Trace:
         return cls(Accumulator.empty(length), Sparse.empty(length))
 
 
@@ -58,7 +58,7 @@ class QLambda(NamedTuple):
     @classmethod
     def stored(
         cls, store: Store, values: LinearValues | WireValues, rates: Rates, trace: Trace | None = None
-    ) -> "QLambda":
+    ) -> QLambda:
         episodes = store.setdefault("episodes", np.zeros(1, np.int64))
         trace = trace or Trace.empty(len(values.parameters))
         return cls(values, rates, episodes, *trace, np.zeros(len(values.q)), np.zeros(4))

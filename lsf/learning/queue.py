@@ -22,7 +22,7 @@ class Queue(NamedTuple):
     counters: Ints
 
     @classmethod
-    def stored(cls, store: Store, units: int) -> "Queue":
+    def stored(cls, store: Store, units: int) -> Queue:
         return cls(
             store.setdefault("queue_heap", np.zeros(units, np.int64)),
             store.setdefault("queue_place", np.full(units, _ABSENT, np.int64)),

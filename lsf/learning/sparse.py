@@ -18,7 +18,7 @@ class Sparse(NamedTuple):
     size: Ints
 
     @classmethod
-    def empty(cls, capacity: int) -> "Sparse":
+    def empty(cls, capacity: int) -> Sparse:
         """Its memory is left untouched, so a large capacity costs only what is used of it."""
         return cls(np.empty(capacity, np.int64), np.empty(capacity), np.zeros(1, np.int64))
 
@@ -46,11 +46,11 @@ class Accumulator(NamedTuple):
     """Where each index would be in `terms`. It counts only if `terms` agrees, so it never needs clearing."""
 
     @classmethod
-    def empty(cls, length: int) -> "Accumulator":
+    def empty(cls, length: int) -> Accumulator:
         return cls(Sparse.empty(length), np.empty(length, np.uint32))
 
     @classmethod
-    def stored_set(cls, store: Store, name: str, length: int) -> "Accumulator":
+    def stored_set(cls, store: Store, name: str, length: int) -> Accumulator:
         """One that is used for its indices alone, and starts with all of them."""
         members = store.setdefault(f"{name}_members", np.arange(length, dtype=np.int64))
         size = store.setdefault(f"{name}_size", np.full(1, length, np.int64))
@@ -110,7 +110,7 @@ class Columns(NamedTuple):
     filled: NDArray[np.int32]
 
     @classmethod
-    def stored(cls, store: Store, name: str, units: int, actions: int, capacity: int) -> "Columns":
+    def stored(cls, store: Store, name: str, units: int, actions: int, capacity: int) -> Columns:
         shape = (units, actions, min(units, capacity))
         return cls(
             store.setdefault(f"{name}_row", np.zeros(shape, np.int32)),

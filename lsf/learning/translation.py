@@ -25,7 +25,7 @@ class EnvTable(NamedTuple):
     features: Sparse
 
     @classmethod
-    def stored(cls, store: Store, basis: Basis, actions: int) -> "EnvTable":
+    def stored(cls, store: Store, basis: Basis, actions: int) -> EnvTable:
         states = len(basis.centres)
         counts = store.setdefault("counts", np.zeros((states, actions, states), np.int32))
         return cls(basis, counts, counts.sum(axis=2, dtype=np.int64), basis.vector())
@@ -102,7 +102,7 @@ class Translator(NamedTuple):
         own: QLambda,
         may_act_alone: bool,
         literal: bool,
-    ) -> "Translator":
+    ) -> Translator:
         scratch = np.zeros(len(source.policy)), np.zeros(1, np.int64)
         return cls(source, environment, table, own, may_act_alone, literal, *scratch)
 

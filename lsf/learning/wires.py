@@ -43,7 +43,7 @@ class WireValues(NamedTuple):
     @classmethod
     def stored(
         cls, store: Store, basis: Basis, speed_limits: Floats, anchors: Floats, radii: Floats
-    ) -> "WireValues":
+    ) -> WireValues:
         first_points = np.column_stack([speed_limits.mean(axis=1), anchors])
         weights = len(basis.centres) * len(anchors)
         if "wires" not in store:

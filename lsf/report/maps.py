@@ -69,7 +69,7 @@ def _draw_record(axes: Axes, record: Record) -> list[tuple[Any, ...]]:
     data: list[tuple[Any, ...]] = []
     if (values := record.arrays.get("value_map")) is not None:
         grid = record.about["grid"]
-        xs, ys = map(np.linspace, grid["low"], grid["high"], grid["levels"])
+        xs, ys = map(np.linspace, grid["low"], grid["high"], grid["levels"], strict=False)
         dx, dy = (xs[1] - xs[0]) / 2, (ys[1] - ys[0]) / 2
         ranks = np.searchsorted(np.sort(values, axis=None), values) / values.size
         extent = xs[0] - dx, xs[-1] + dx, ys[0] - dy, ys[-1] + dy

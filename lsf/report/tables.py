@@ -100,7 +100,7 @@ def summary_text(summary: dict[str, Any]) -> str:
                 rows.append([f"  {printable(label)}", *texts])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for first, *rest in rows:
-            lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+            lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=False)]))
     return "\n".join([*lines, *map(printable, summary["missing"])])
 
 

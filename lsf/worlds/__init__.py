@@ -1,5 +1,5 @@
 """What a robot acts in. Nothing here knows a learner."""
 
-from lsf.worlds.drawing.gl import survive_bad_backend
+from lsf.robots.backend import survive_bad_backend
 
 survive_bad_backend()

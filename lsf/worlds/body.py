@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, kernel
+from lsf.robots.robot import Robot
 from lsf.worlds.gauge import Gauge
 from lsf.worlds.mujoco_api import mj_kinematics, mj_resetData, mj_step, stop_profiling
-from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene
-from lsf.worlds.world import Tape
+from lsf.worlds.world import Recorder
 from lsf.worlds.zones import Zones
 
 _DIVERGENCE_WARNINGS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
@@ -45,7 +45,7 @@ _OPEN_ENDED = Stride()
 _TICKS, _ACTION = range(2)
 
 HEADING, YAW, TILT, QPOS = range(4, 8)
-"""Columns of the tape. qvel and ctrl follow qpos; the controls are held until the next row."""
+"""Columns of the recorder. qvel and ctrl follow qpos; the controls are held until the next row."""
 
 
 @compiled
@@ -70,7 +70,7 @@ class Body(NamedTuple):
     earned: Floats
     """From zones, since the current action began."""
     counters: Ints
-    tape: Tape
+    recorder: Recorder
 
     @classmethod
     def of(
@@ -80,7 +80,7 @@ class Body(NamedTuple):
         starts: Starts,
         zones: Zones,
         stride: Stride = _OPEN_ENDED,
-    ) -> "Body":
+    ) -> Body:
         model, data = scene.model, mujoco.MjData(scene.model)
         stop_profiling()
         root = model.body(robot.root).id
@@ -104,12 +104,12 @@ class Body(NamedTuple):
             zones=zones,
             earned=np.zeros(1),
             counters=np.zeros(2, np.int64),
-            tape=Tape.blank(0, QPOS + model.nq + model.nv + model.nu),
+            recorder=Recorder.blank(0, QPOS + model.nq + model.nv + model.nu),
         )
 
-    def taping(self, ticks: int) -> "Body":
-        """The same body, with room on its tape."""
-        return self._replace(tape=Tape.blank(ticks + 2, self.tape.rows.shape[1]))
+    def recording(self, ticks: int) -> Body:
+        """The same body, with room on its recorder."""
+        return self._replace(recorder=Recorder.blank(ticks + 2, self.recorder.rows.shape[1]))
 
     @kernel
     def reset(self, rng: np.random.Generator) -> None:
@@ -124,7 +124,7 @@ class Body(NamedTuple):
         self.counters[_TICKS] = 0
         self.gauge.restart()
         self.zones.rearm()
-        self.tape.note_reset()
+        self.recorder.note_reset()
         self._record_state()
 
     @kernel
@@ -165,9 +165,9 @@ class Body(NamedTuple):
 
     @kernel
     def _record_state(self) -> None:
-        index = self.tape.next_row()
+        index = self.recorder.next_row()
         if index >= 0:
-            row, pose = self.tape.rows[index], self.gauge.poses[0]
+            row, pose = self.recorder.rows[index], self.gauge.poses[0]
             row[0], row[1], row[2], row[3] = self.seconds(), pose["x"], pose["y"], self.counters[_ACTION]
             row[HEADING], row[YAW], row[TILT] = pose["heading"], pose["yaw"], pose["tilt"]
             for i in range(len(self.qpos)):
@@ -177,9 +177,9 @@ class Body(NamedTuple):
 
     @kernel
     def _record_controls(self) -> None:
-        index = self.tape.last_row()
+        index = self.recorder.last_row()
         if index >= 0:
-            row = self.tape.rows[index]
+            row = self.recorder.rows[index]
             row[3] = self.counters[_ACTION]
             for i in range(len(self.ctrl)):
                 row[len(row) - len(self.ctrl) + i] = self.ctrl[i]

@@ -28,7 +28,7 @@ class DoorsWorld(NamedTuple):
     steps: Ints
 
     @classmethod
-    def of(cls, share: float) -> "DoorsWorld":
+    def of(cls, share: float) -> DoorsWorld:
         """In `share` of the rooms, evenly spread, the room alone decides the door; elsewhere, the sign."""
         rooms = np.arange(ROOMS)[:, None]
         by_room = np.floor((rooms + 1) * share) > np.floor(rooms * share)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.compiling import compiled, helper, kernel
-from lsf.worlds.robots.robot import Robot
+from lsf.robots.robot import Robot
 from lsf.worlds.terms import Term
 
 POSE = np.dtype(
@@ -50,7 +50,7 @@ class Gauge(NamedTuple):
     """By Term, since the current action began."""
 
     @classmethod
-    def of(cls, robot: Robot, position: Floats, rotation: Floats) -> "Gauge":
+    def of(cls, robot: Robot, position: Floats, rotation: Floats) -> Gauge:
         axes = np.array([robot.forward, np.cross(robot.up, robot.forward), robot.up])
         poses, filters, terms = np.zeros(3, POSE), np.zeros((2, 2)), np.zeros(len(Term))
         return cls(position, rotation, axes, robot.length, np.zeros(9), poses, filters, terms)

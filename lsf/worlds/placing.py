@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from lsf.arrays import Floats
 from lsf.errors import unknown
+from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze
-from lsf.worlds.robots.robot import Robot
 from lsf.worlds.scene import Scene
 
 PEN = Maze(
@@ -20,7 +20,7 @@ PEN = Maze(
     goal_radius=1e-6,
     corridor=1.0,
 )
-"""Four walls to practise among. Its unit is a body length."""
+"""Four walls to train among. Its unit is a body length."""
 
 
 def placed(

@@ -9,7 +9,7 @@ from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, helper, kernel
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.world import Tape
+from lsf.worlds.world import Recorder
 from lsf.worlds.zones import Zones
 
 STEP_SECONDS = 0.01
@@ -51,11 +51,11 @@ class PointWorld(NamedTuple):
     most_steps: int
     nearby: Ints
     counters: Ints
-    tape: Tape
+    recorder: Recorder
     """Rows of time, x, y, action."""
 
     @classmethod
-    def of(cls, maze: Maze, actions: int, most_actions: int) -> "PointWorld":
+    def of(cls, maze: Maze, actions: int, most_actions: int) -> PointWorld:
         walls = maze.segments()
         boxes = np.hstack([np.minimum(walls[:, :2], walls[:, 2:]), np.maximum(walls[:, :2], walls[:, 2:])])
         wind = [(*w.centre, w.inner, w.outer or math.inf, w.outward, *w.push) for w in maze.wind]
@@ -74,7 +74,7 @@ class PointWorld(NamedTuple):
             most_steps=steps,
             nearby=np.zeros(len(walls), np.int64),
             counters=np.zeros(2, np.int64),
-            tape=Tape.blank(steps + 1, 4),
+            recorder=Recorder.blank(steps + 1, 4),
         )
 
     @kernel
@@ -82,7 +82,7 @@ class PointWorld(NamedTuple):
         self.state[0], self.state[1] = self.start[0], self.start[1]
         self.counters[_STEPS] = 0
         self.zones.rearm()
-        self.tape.note_reset()
+        self.recorder.note_reset()
         self._record(-1)
 
     @kernel
@@ -157,7 +157,7 @@ class PointWorld(NamedTuple):
 
     @kernel
     def _record(self, action: int) -> None:
-        index = self.tape.next_row()
+        index = self.recorder.next_row()
         if index >= 0:
-            row = self.tape.rows[index]
+            row = self.recorder.rows[index]
             row[0], row[1], row[2], row[3] = self.seconds(), self.state[0], self.state[1], action

@@ -12,7 +12,7 @@ import numpy as np
 from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, helper, kernel
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.world import Tape
+from lsf.worlds.world import Recorder
 
 FIELD_LENGTH, FIELD_WIDTH = 100.0, 50.0
 ROBOT_RADIUS, OBJECT_RADIUS = 5.0, 4.0
@@ -87,11 +87,11 @@ class PushWorld(NamedTuple):
     moves: Floats
     """For each action, a move's length and the cosine and sine of its turn."""
     counters: Ints
-    tape: Tape
+    recorder: Recorder
     """Rows of time, x, y, action, heading, object x, object y."""
 
     @classmethod
-    def of(cls, actions: Mapping[str, tuple[int, int]]) -> "PushWorld":
+    def of(cls, actions: Mapping[str, tuple[int, int]]) -> PushWorld:
         advance, turn = np.array(list(actions.values())).T * [[MOVE_LENGTH], [MOVE_ANGLE]]
         return cls(
             state=np.zeros(1),
@@ -99,14 +99,14 @@ class PushWorld(NamedTuple):
             start=np.array([0.0, 0.0, 1.0, 0.0, *OBJECT_START]),
             moves=np.column_stack([advance, np.cos(turn), np.sin(turn)]),
             counters=np.zeros(2, np.int64),
-            tape=Tape.blank(MOST_STEPS * (MOST_MOVES + 1) + 1, 7),
+            recorder=Recorder.blank(MOST_STEPS * (MOST_MOVES + 1) + 1, 7),
         )
 
     @kernel
     def reset(self, rng: np.random.Generator) -> None:
         self.start[_X], self.start[_Y] = ROBOT_STARTS[int(rng.random() * len(ROBOT_STARTS))]
         self.counters[_MOVES] = self.counters[_STEPS] = 0
-        self.tape.note_reset()
+        self.recorder.note_reset()
         self._restart()
 
     @kernel
@@ -173,8 +173,8 @@ class PushWorld(NamedTuple):
 
     @kernel
     def _record(self, action: int) -> None:
-        index = self.tape.next_row()
+        index = self.recorder.next_row()
         if index >= 0:
-            row, pose = self.tape.rows[index], self.pose
+            row, pose = self.recorder.rows[index], self.pose
             row[0], row[1], row[2], row[3] = self.seconds(), pose[_X], pose[_Y], action
             row[4], row[5], row[6] = math.atan2(pose[_SIN], pose[_COS]), pose[_OBJECT_X], pose[_OBJECT_Y]

@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats, Ints
+from lsf.robots import mjcf
+from lsf.robots.arena import on_floor
+from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze, outlines, rows
-from lsf.worlds.robots import mjcf
-from lsf.worlds.robots.arena import on_floor
-from lsf.worlds.robots.robot import Robot
 
 WALL_HEIGHT = 1.2
 WALL_THICKNESS = 0.16

@@ -27,7 +27,7 @@ _ROWS, _RESETS = range(2)
 
 
 @compiled
-class Tape(NamedTuple):
+class Recorder(NamedTuple):
     """Records a row per tick of the first episode after `rewind`, for films and path plots.
 
     Every robot's rows begin with time, x, y and the running action.
@@ -37,7 +37,7 @@ class Tape(NamedTuple):
     counters: Ints
 
     @classmethod
-    def blank(cls, length: int, width: int) -> "Tape":
+    def blank(cls, length: int, width: int) -> Recorder:
         return cls(np.zeros((length, width)), np.array([0, 2], np.int64))
 
     def rewind(self) -> None:

@@ -31,7 +31,7 @@ class Zones(NamedTuple):
     met: Ints
 
     @classmethod
-    def of(cls, maze: Maze | None, scale: float = 1.0) -> "Zones":
+    def of(cls, maze: Maze | None, scale: float = 1.0) -> Zones:
         met = np.zeros(3, np.int64)
         if maze is None:
             return cls(np.zeros(3), np.array(EVERYWHERE), np.zeros((0, 5)), met)

@@ -78,7 +78,7 @@ def write_video(path: Path, frames: Iterable[Image.Image], size: Size) -> None:
                     sent += 1
             # The encoder does not tell whether it could finish the file.
             whole = imageio_ffmpeg.count_frames_and_secs(draft.absolute())[0] == sent
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             whole = False
         if not whole:
             raise LsfError(f"ffmpeg could not write {path}; is the disk full?")

@@ -36,7 +36,7 @@ def shoot(run: Run, plan: Plan, options: FilmOptions) -> list[Take]:
     for episode in options.episode:
         revived = revive(run, plan, index, options.method, options.run, episode)
         stage = "best" if episode is None else f"episode {episode}"
-        takes.append(Take(revived.perform(), f"{revived.context.task.name} · {revived.method} · {stage}"))
+        takes.append(Take(revived.record(), f"{revived.context.task.name} · {revived.method} · {stage}"))
     return takes
 
 

@@ -14,36 +14,36 @@ from lsf.worlds.drawing.flat import INK
 from lsf.worlds.drawing.frames import Camera, Frames
 from lsf.worlds.drawing.view import Size
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.performance import Performance
+from lsf.worlds.trajectory import Trajectory
 
 
 class Take(NamedTuple):
-    performance: Performance
+    trajectory: Trajectory
     title: str
 
     @property
     def seconds(self) -> float:
-        return float(self.performance.rows[-1, 0])
+        return float(self.trajectory.rows[-1, 0])
 
     def until(self, time: float) -> Floats:
-        rows = self.performance.rows
+        rows = self.trajectory.rows
         return rows[: np.searchsorted(rows[:, 0], time + 1e-6)]
 
     def status(self, time: float) -> str:
         """The time, and the running action or how the episode ended."""
-        performance, rows = self.performance, self.until(time)
+        trajectory, rows = self.trajectory, self.until(time)
         action, state = int(rows[-1, 3]), ""
-        if len(rows) < len(performance.rows):
-            state = performance.actions[action] if 0 <= action < len(performance.actions) else ""
-        elif performance.actions or performance.outcome != Outcome.TIME_OUT:
-            state = performance.outcome.label
+        if len(rows) < len(trajectory.rows):
+            state = trajectory.actions[action] if 0 <= action < len(trajectory.actions) else ""
+        elif trajectory.actions or trajectory.outcome != Outcome.TIME_OUT:
+            state = trajectory.outcome.label
         return f"{min(time, self.seconds):.1f} s  {state}".strip()
 
 
 class Panel:
     def __init__(self, take: Take, size: Size, camera: Camera | None) -> None:
         self.take, self.size = take, size
-        self.frames = None if take.performance.picture else Frames(take.performance, size, camera)
+        self.frames = None if take.trajectory.picture else Frames(take.trajectory, size, camera)
         self.picture = functools.lru_cache(maxsize=1)(self._picture)
 
     def at(self, time: float, speed: Fraction | int) -> Image.Image:
@@ -55,12 +55,12 @@ class Panel:
         return image
 
     def _picture(self, count: int) -> Image.Image:
-        performance = self.take.performance
+        trajectory = self.take.trajectory
         if self.frames:
-            return self.frames.draw(performance.rows[:count])
-        assert performance.picture is not None
+            return self.frames.draw(trajectory.rows[:count])
+        assert trajectory.picture is not None
         return ImageOps.pad(
-            Image.fromarray(performance.picture(count - 1)).convert("RGB"), self.size, color=INK
+            Image.fromarray(trajectory.picture(count - 1)).convert("RGB"), self.size, color=INK
         )
 
     def __enter__(self) -> Self:

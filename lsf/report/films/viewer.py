@@ -29,7 +29,7 @@ def play(takes: Sequence[Take], options: FilmOptions) -> None:
     """One after another and over again, in real time, until the window is closed."""
     from mujoco import viewer
 
-    scene, robot = takes[0].performance.scene, takes[0].performance.robot
+    scene, robot = takes[0].trajectory.scene, takes[0].trajectory.robot
     if scene is None or robot is None:
         raise InputError("MuJoCo's viewer shows only MuJoCo robots; leave out --live to write a film")
     puppet = Puppet(scene.model)

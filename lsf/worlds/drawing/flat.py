@@ -12,8 +12,8 @@ from lsf.worlds.drawing.pen import FINE, Pen
 from lsf.worlds.drawing.sketch import Sketch
 from lsf.worlds.drawing.view import TRAIL, View
 from lsf.worlds.mazes.maze import rows
-from lsf.worlds.performance import Performance
 from lsf.worlds.scene import WALL_THICKNESS
+from lsf.worlds.trajectory import Trajectory
 
 INK = (38, 48, 66)
 _OUTSIDE, _FLOOR, _GRID, _WALL = (214, 220, 229), (243, 245, 248), (222, 227, 234), (77, 99, 138)
@@ -54,24 +54,24 @@ class Chart(abc.ABC):
     def draw_robot(self, pen: Pen, row: Floats) -> None: ...
 
 
-def chart_of(performance: Performance) -> Chart:
-    maze, robot, path = performance.maze, performance.robot, performance.rows[:, 1:3]
+def chart_of(trajectory: Trajectory) -> Chart:
+    maze, robot, path = trajectory.maze, trajectory.robot, trajectory.rows[:, 1:3]
     if maze:
-        box = performance.scale * np.array(maze.bounds)
-        return _Floor(performance, box, robot.length if robot else maze.corridor)
+        box = trajectory.scale * np.array(maze.bounds)
+        return _Floor(trajectory, box, robot.length if robot else maze.corridor)
     if robot:
         box = np.concatenate([path.min(axis=0) - robot.length, path.max(axis=0) + robot.length])
-        return _Floor(performance, box, robot.length)
+        return _Floor(trajectory, box, robot.length)
     return _PushField(_PushField.BOX, 3 * push.ROBOT_RADIUS)
 
 
 class _Floor(Chart):
     """A maze, or open ground."""
 
-    def __init__(self, performance: Performance, box: Floats, length: float) -> None:
+    def __init__(self, trajectory: Trajectory, box: Floats, length: float) -> None:
         super().__init__(box, length)
-        self.maze, self.scale = performance.maze, performance.scale
-        self.sketch = Sketch(performance.scene.model) if performance.scene else None
+        self.maze, self.scale = trajectory.maze, trajectory.scale
+        self.sketch = Sketch(trajectory.scene.model) if trajectory.scene else None
 
     def draw_ground(self, pen: Pen) -> None:
         maze, scale = self.maze, self.scale

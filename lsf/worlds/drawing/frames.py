@@ -1,4 +1,4 @@
-"""Pictures of a world, as it stands at the last of some taped rows."""
+"""Pictures of a world, as it stands at the last of some recorded rows."""
 
 import math
 from typing import Literal, Self
@@ -11,7 +11,7 @@ from lsf.worlds.drawing.flat import INK, chart_of
 from lsf.worlds.drawing.gl import context_class
 from lsf.worlds.drawing.rendered import Studio
 from lsf.worlds.drawing.view import Size, View
-from lsf.worlds.performance import Performance
+from lsf.worlds.trajectory import Trajectory
 
 Camera = Literal["top", "follow"]
 
@@ -26,13 +26,13 @@ _TRAIL_POINTS = 3000
 class Frames:
     """By default the camera follows a MuJoCo robot, which is small in its maze, and shows others whole."""
 
-    def __init__(self, performance: Performance, size: Size, camera: Camera | None = None) -> None:
-        self.size, self.chart = size, chart_of(performance)
-        self.follows = camera == "follow" or (camera is None and performance.scene is not None)
+    def __init__(self, trajectory: Trajectory, size: Size, camera: Camera | None = None) -> None:
+        self.size, self.chart = size, chart_of(trajectory)
+        self.follows = camera == "follow" or (camera is None and trajectory.scene is not None)
         self.studio = None
-        if performance.scene is not None and (gl_context := context_class()):
-            self.studio = Studio(performance.scene.model, self.chart.length, size, gl_context)
-        self.has_inset = self.follows and performance.maze is not None
+        if trajectory.scene is not None and (gl_context := context_class()):
+            self.studio = Studio(trajectory.scene.model, self.chart.length, size, gl_context)
+        self.has_inset = self.follows and trajectory.maze is not None
         self.elevation = -90.0 if not self.follows else -52.0 if self.has_inset else -32.0
 
     def draw(self, rows: Floats) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Finds an OpenGL backend when a picture is wanted, and keeps a broken one from stopping anything else."""
+"""Finds an OpenGL backend when a picture is wanted."""
 
 import functools
 import importlib
@@ -8,24 +8,11 @@ import subprocess
 import sys
 from typing import Any
 
-_VARIABLE = "MUJOCO_GL"
+from lsf.robots.backend import GL_VARIABLE
+
 _TRIAL = "import mujoco as m; m.Renderer(m.MjModel.from_xml_string('<mujoco/>'), 8, 8).close()"
 
 log = logging.getLogger("lsf")
-
-
-def survive_bad_backend() -> None:
-    """`import mujoco` loads the backend that MUJOCO_GL names, and fails if that is misspelt or missing."""
-    if not (asked := os.environ.get(_VARIABLE)):
-        return
-    try:
-        importlib.import_module("mujoco")
-    except Exception:  # PyOpenGL reports a missing library as an AttributeError, among others.
-        os.environ[_VARIABLE] = "disable"
-        try:
-            importlib.import_module("mujoco")
-        finally:
-            os.environ[_VARIABLE] = asked
 
 
 def has_display() -> bool:
@@ -35,8 +22,8 @@ def has_display() -> bool:
 @functools.cache
 def context_class() -> Any:
     """A `mujoco.GLContext` that works here, or else None, with one warning that names the mend."""
-    if asked := os.environ.get(_VARIABLE):
-        backends, problem = [asked], f"{_VARIABLE}={asked} gives no OpenGL here"
+    if asked := os.environ.get(GL_VARIABLE):
+        backends, problem = [asked], f"{GL_VARIABLE}={asked} gives no OpenGL here"
     elif sys.platform == "linux":
         backends, problem = ["egl", "osmesa", *["glfw"] * has_display()], "There is no EGL or OSMesa here"
     else:
@@ -49,7 +36,7 @@ def context_class() -> Any:
         "`apt install libegl1 libopengl0 libgl1-mesa-dri` or `dnf install mesa-libEGL libglvnd-opengl "
         "mesa-dri-drivers`.",
         problem,
-        f"unset {_VARIABLE} and " if asked else "",
+        f"unset {GL_VARIABLE} and " if asked else "",
     )
     return None
 
@@ -57,4 +44,6 @@ def context_class() -> Any:
 def _works(backend: str) -> bool:
     """In another process, since a bad driver can crash, and PyOpenGL keeps the first backend it tries."""
     command = [sys.executable, "-P", "-c", _TRIAL]
-    return subprocess.run(command, env=os.environ | {_VARIABLE: backend}, capture_output=True).returncode == 0
+    return (
+        subprocess.run(command, env=os.environ | {GL_VARIABLE: backend}, capture_output=True).returncode == 0
+    )

@@ -21,7 +21,7 @@ class View(NamedTuple):
     size: Size
 
     @classmethod
-    def fitting(cls, box: Floats, size: Size) -> "View":
+    def fitting(cls, box: Floats, size: Size) -> View:
         x, y = (box[:2] + box[2:]) / 2
         return cls(x, y, float((size / (box[2:] - box[:2])).min()), size)
 

@@ -92,7 +92,7 @@ def _listed_grids(tokens: list[re.Match[str]]) -> list[Grid]:
     return grids
 
 
-def _as_row(item: "str | _Nested") -> list[str] | None:
+def _as_row(item: str | _Nested) -> list[str] | None:
     cells = [cell for cell in item if isinstance(cell, str)]
     return cells if isinstance(item, list) and len(cells) == len(item) else None
 

@@ -1,0 +1,95 @@
+"""Settings of Q(λ), the models, planning and the Q-tables."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictBool
+
+from lsf.schema import Count, Discount, Fraction, NonNegative, Positive, Schema, Share, Whole
+
+
+class Decay(Schema):
+    """max(floor, initial · exp(−decay · episodes))"""
+
+    initial: NonNegative
+    decay: NonNegative = 0.0
+    floor: NonNegative = 0.0
+
+    def values(self, scale: float = 1.0) -> tuple[float, float, float]:
+        return scale * self.initial, self.decay, scale * self.floor
+
+
+class StepSize(Decay):
+    initial: Share
+    floor: Share = 0.0
+
+
+class QLearning(Schema):
+    """Q(λ) over discrete actions."""
+
+    step_size: StepSize = StepSize(initial=0.7, decay=0.002)
+    temperature: Decay = Decay(initial=0.1, decay=0.005)
+    discount: Fraction | None = None
+    """γ. Left out, it follows from the task."""
+    trace_decay: Share = 0.9
+    """λ"""
+    trace_cap: Positive = 1.0
+    knows_goal: StrictBool = False
+    """Whether `scratch` starts from values that rise towards the goal, as if there were no walls."""
+
+
+class ModelSettings(Schema):
+    kind: Literal["evidence", "mixfs", "simple"] = "evidence"
+    """MixFS fitted by evidence, MixFS by gradient descent, or the Simple model."""
+    carry: StrictBool = True
+    """Whether A_a and d_a are copied from an earlier task."""
+    knows_goal: StrictBool = True
+    """Whether the goal is embedded in the reward model."""
+    step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
+    """β, for the gradient models."""
+    doubt: Positive = 0.1
+    """The evidence at which a unit trusts what it saw over A_a and d_a."""
+    memory: Positive = 2.0
+    """The most evidence that a unit holds for an action."""
+    blocked_penalty: Share = 0.1
+    """The share of the future that a move forfeits when it goes astray."""
+    repeat_penalty: Share = 0.3
+    """The same, when the episode has made that move before."""
+
+
+class Planning(Schema):
+    step_size: StepSize = StepSize(initial=0.1, decay=0.002, floor=0.005)
+    """η of Dyna-MG's back-ups."""
+    before_episode: Whole = 40
+    after_action: Whole = 0
+    """Units that Dyna-MG takes from its queue."""
+    least_activation: Share = 0.2
+    """φ_min: a real step queues the units that were more active than this."""
+    least_probability: Share = 0.1
+    """p_min: less likely ways into a unit are not backed up."""
+    discount: Discount | None = None
+    """γ of planning through an evidence model. Left out, it follows from the maze's size."""
+    effort: Count = 30
+    """Units that such planning takes from its queue after each action."""
+    tolerance: Positive = 0.01
+    """The relative change of value that it lets pass."""
+
+
+class TableSettings(Schema):
+    """The action-translation paper's learners, with its parameters."""
+
+    ways: Literal["both", "small", "whole"] = "both"
+    """What may act: the whole Q-table, the small way (a partial table or a translated one), or both."""
+    step_size: Fraction = 0.4
+    """α"""
+    discount: Discount = 0.9
+    """γ"""
+    temperature: NonNegative = 0.05
+    """T"""
+    at_retention: Annotated[Share, Field(lt=1)] = 0.9
+    """α_AT: the share of an AT entry that an update keeps."""
+    at_gain: Annotated[Share, Field(lt=1)] = 0.35
+    """γ_AT: the weight of the Env-table's probability in that update."""
+    at_temperature: NonNegative = 0.5
+    """T_AT"""
+    literal: StrictBool = False
+    """Whether a step updates the AT-table for the drawn source action alone, instead of for all."""

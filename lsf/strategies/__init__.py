@@ -1,0 +1,24 @@
+"""The learning strategies, one file each."""
+
+from lsf.fusion.context import Strategy
+from lsf.strategies.accelerating import Accelerating
+from lsf.strategies.freeing import Freeing
+from lsf.strategies.gait import GaitStrategy
+from lsf.strategies.hierarchy import Hierarchy
+from lsf.strategies.model import ModelStrategy
+from lsf.strategies.planning import Planning
+from lsf.strategies.scratch import Scratch
+from lsf.strategies.table import Table
+from lsf.strategies.translation import Translation
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "scratch": Scratch,
+    "gait": GaitStrategy,
+    "accelerating": Accelerating,
+    "freeing": Freeing,
+    "hierarchy": Hierarchy,
+    "model": ModelStrategy,
+    "planning": Planning,
+    "translation": Translation,
+    "table": Table,
+}

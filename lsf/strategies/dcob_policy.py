@@ -1,0 +1,141 @@
+"""A motion that Q(λ) learns over DCOB's discrete actions, or over WF-DCOB's wires."""
+
+import math
+
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.control.dcob import Dcob, basis_of, neighbour_radii
+from lsf.fusion.context import Context
+from lsf.fusion.motions import Motion
+from lsf.learning.basis import Basis
+from lsf.learning.boltzmann import Schedule
+from lsf.learning.linear import LinearValues
+from lsf.learning.q_lambda import GREEDY, QLambda, Rates, Trace
+from lsf.learning.wires import WireValues
+from lsf.robots.joint_sets import JointSet
+from lsf.robots.robot import Robot
+from lsf.tasks.motion import MotionTask
+from lsf.worlds.body import Body
+
+SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
+SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))
+"""In s/rad, for DCOB and WF-DCOB."""
+
+_CHILDS_AGE = 700
+"""A derived policy's schedules go back to this episode, so that it explores a little again."""
+_FAVOURITES, _VARIATIONS = 16, 8
+_VARIATION_SIZE = 0.35
+"""Freeing varies the parent's most used commands, each in several ways, by about this many radians."""
+
+
+class DcobPolicy(Motion):
+    """Each row of the array `plan` is an action: its least and greatest speed factor, radius and target."""
+
+    promise = 0.5
+
+    @classmethod
+    def fresh(cls, task: MotionTask, joints: str, wire_fitting: bool) -> DcobPolicy:
+        setup, recipe = task.setups[joints], task.recipe
+        own = {
+            "sensed": setup["joints"],
+            "wire_fitting": wire_fitting,
+            "abbreviation": recipe.abbreviation,
+            "maximum_norm": recipe.maximum_norm,
+            "reward_scale": max((weight for weight in recipe.reward.values() if weight > 0), default=1.0),
+        }
+        return cls(f"{'wf-dcob' if wire_fitting else 'dcob'} {joints}", setup | own)
+
+    def controller(self, robot: Robot, body: Body, learning: Context | None) -> tuple[Dcob, QLambda]:
+        setup, sensed = self.setup, JointSet.from_table(self.setup["sensed"])
+        basis = basis_of(sensed)
+        targets = basis.centres[:, : sensed.size]
+        radii = neighbour_radii(targets, basis.sigma.max(), setup["maximum_norm"])
+        if learning and "plan" not in self.arrays:
+            self._begin(learning, basis, targets, radii)
+        if learning:  # The trials share one learner.
+            learner, commands = learning.once((self.name, "learner"), lambda: self._learner(basis, learning))
+        else:
+            learner, commands = self._learner(basis, None)
+        motor = Dcob(
+            body=body,
+            state=np.zeros(basis.centres.shape[1]),
+            basis=basis,
+            features=basis.vector(),
+            radii=radii,
+            commands=commands,
+            uses=self.arrays["uses"] if learning else np.zeros(len(commands)),
+            matrix=self.joints.matrix,
+            origin=self.joints.origin,
+            driven=self.joints.read,
+            sensed=sensed.read,
+            slowness=setup["slowness"] * robot.time_scale,
+            abbreviation=setup["abbreviation"],
+            maximum_norm=setup["maximum_norm"],
+            start=np.zeros(self.joints.size),
+        )
+        return motor, learner
+
+    def _learner(self, basis: Basis, learning: Context | None) -> tuple[QLambda, Floats]:
+        values, commands = self._values(basis)
+        if learning:
+            # A trace is as long as the values and outlives no episode, so policies of like size share one.
+            length = 2 ** len(values.parameters).bit_length()
+            trace = learning.once(("trace", length), lambda: Trace.empty(length))
+            return QLambda.stored(self.arrays, values, self._rates(learning), trace), commands
+        # A trace of randomness frees a frozen policy from a pose whose best action is to stay in it.
+        rates = GREEDY._replace(temperature=Schedule(self.setup["last_temperature"]))
+        return QLambda.stored({}, values, rates), commands
+
+    def _values(self, basis: Basis) -> tuple[LinearValues | WireValues, Floats]:
+        plan = self.arrays["plan"]
+        if not self.setup["wire_fitting"]:
+            return LinearValues.stored(self.arrays, basis, len(plan)), np.delete(plan, (1, 2), axis=1)
+        wires = WireValues.stored(
+            self.arrays, basis, plan[:, :2].copy(), plan[:, 3:].copy(), plan[:, 2].copy()
+        )
+        return wires, wires.points
+
+    def _rates(self, context: Context) -> Rates:
+        settings, wire_fitting = context.settings.motion, self.setup["wire_fitting"]
+        return Rates(
+            Schedule(*settings.step_size.values()),
+            Schedule(*settings.temperature.values(self.setup["reward_scale"])),
+            settings.discount,
+            settings.trace_decay,
+            trace_cap=math.inf if wire_fitting else 1.0,
+            gradient_cap=1.0 if wire_fitting else math.inf,
+        )
+
+    def _begin(self, context: Context, basis: Basis, targets: Floats, radii: Floats) -> None:
+        self.setup = self.setup | {"last_temperature": self._rates(context).temperature.floor}
+        if self.parent is None:
+            speeds = SPEED_INTERVALS if self.setup["wire_fitting"] else SPEED_FACTORS
+            places = np.repeat(np.column_stack([radii, targets]), len(speeds), axis=0)
+            self.arrays["plan"] = np.column_stack([np.tile(speeds, (len(targets), 1)), places])
+        else:
+            parent = context.record.modules[self.parent]
+            assert isinstance(parent, DcobPolicy)
+            self._take_over(context, parent, basis)
+        self.arrays["uses"] = np.zeros(len(self.arrays["plan"]))
+
+    def _take_over(self, context: Context, parent: DcobPolicy, basis: Basis) -> None:
+        """Keeps the parent's features, actions and values, so that at first it moves as the parent did."""
+        values, commands = parent._values(basis)
+        theta = values.parameters[: len(basis.centres) * len(commands)].reshape(-1, len(commands))
+        plan = parent.arrays["plan"]
+        plan = np.column_stack([plan[:, :3], self.joints.lift(parent.joints, commands[:, 1:])])
+        speeds = commands[:, 0]
+        self.arrays["episodes"] = np.minimum(parent.arrays["episodes"], _CHILDS_AGE)
+        if self.joints.size > parent.joints.size:
+            varied = np.repeat(np.argsort(-parent.arrays["uses"], kind="stable")[:_FAVOURITES], _VARIATIONS)
+            rng = np.random.default_rng([len(context.record.episodes), parent.stats.episodes])
+            variations = plan[varied]
+            variations[:, 3:] += rng.normal(0.0, _VARIATION_SIZE, (len(varied), self.joints.size))
+            # Valued a little below the commands that they vary, they are tried without being preferred.
+            handicap = 2.0 * self._rates(context).temperature.after(self.arrays["episodes"][0])
+            plan, speeds = np.vstack([plan, variations]), np.append(speeds, speeds[varied])
+            theta = np.hstack([theta, theta[:, varied] - handicap])
+        self.arrays["plan"] = plan
+        own, own_commands = self._values(basis)
+        own.parameters[: theta.size], own_commands[:, 0] = theta.ravel(), speeds

@@ -1,0 +1,54 @@
+"""Tasks in which a learner picks among a few discrete actions."""
+
+import abc
+
+import numpy as np
+
+from lsf.compiling import is_compiled
+from lsf.control.episodes import NO_MODEL, run_episodes
+from lsf.fusion.context import Behavior, Context, Observer, Task
+from lsf.learning.basis import Basis
+from lsf.learning.boltzmann import Schedule
+from lsf.learning.q_lambda import Rates
+from lsf.learning.settings import QLearning
+from lsf.tasks.guards import GuardedLearner, GuardedModel
+from lsf.worlds.world import World
+
+
+class ChoiceTask(Task):
+    basis: Basis
+    discount: float
+    """The γ that suits it, where the settings name none."""
+    initial_value = 0.0
+    """What action values start at."""
+
+    @abc.abstractmethod
+    def actions(self, context: Context) -> tuple[str, ...]:
+        """The actions' names; none until the robot has an action space."""
+
+    @abc.abstractmethod
+    def make_world(self, context: Context) -> World: ...
+
+    def world(self, context: Context) -> World:
+        return context.once("world", lambda: self.make_world(context))
+
+    def rates(self, settings: QLearning) -> Rates:
+        return Rates(
+            Schedule(*settings.step_size.values()),
+            Schedule(*settings.temperature.values()),
+            settings.discount or self.discount,
+            settings.trace_decay,
+            settings.trace_cap,
+        )
+
+    def run(
+        self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+    ) -> np.ndarray:
+        learner = context.once((behavior.name, learning), lambda: behavior.learner(context, learning))
+        observer = next(context.record.all(Observer), None) if learning else None
+        model = observer.model(context) if observer else NO_MODEL
+        if not is_compiled(learner):
+            learner = GuardedLearner(learner, behavior.name, len(self.actions(context)))
+        if not is_compiled(model):
+            model = GuardedModel(model)
+        return run_episodes(self.world(context), learner, count, rng, model)

@@ -1,0 +1,167 @@
+"""Reaching a maze's goal, with the point robot, a wheeled robot or a legged one."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lsf.arrays import Floats
+from lsf.errors import InputError
+from lsf.fusion.context import Behavior, Context, Observer
+from lsf.fusion.library import Record
+from lsf.learning.basis import grid_basis
+from lsf.navigation.landmarks import Landmarks
+from lsf.navigation.settings import MazeSettings
+from lsf.tasks.choice import ChoiceTask
+from lsf.worlds.mazes.maze import Maze
+from lsf.worlds.mazes.routes import shortest_length
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.point import PointWorld
+from lsf.worlds.trajectory import Trajectory
+from lsf.worlds.world import Recorder
+from lsf.worlds.zones import Zones
+
+MOST_VALUES = 2_000_000
+"""Units × actions."""
+_ASSESSED_EPISODES = 5
+_PATH_POINTS = 2000
+
+
+class MazeTask(ChoiceTask):
+    """With the point robot. `RobotMazeTask` puts a MuJoCo robot in its place."""
+
+    strategies = ("hierarchy", "model", "translation", "planning", "scratch")
+    robot = "point"
+    has_heading = False
+    scale = 1.0
+    """The world's unit of length, per unit of the maze."""
+
+    def __init__(self, name: str, maze: Maze, settings: MazeSettings) -> None:
+        self.name, self.maze, self.settings = name, maze, settings
+        self.grid = _grid_over(maze, settings, self.has_heading)
+        self.basis = grid_basis(**self.grid)
+        pairs = len(self.basis.centres) * (3 if self.has_heading else settings.directions)
+        if pairs > MOST_VALUES:
+            raise InputError(
+                f"{maze.name!r} would need {pairs:,} values, and the limit is {MOST_VALUES:,}; "
+                "lower maze.resolution"
+            )
+        self.time_limit = settings.time_limit or self.usual_time_limit(shortest_length(maze) / maze.corridor)
+        # The horizon grows with the field, and not with its walls, which the learner is never shown.
+        self.cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
+        self.discount = max(0.9, 1.0 - 4.0 / self.cells)
+
+    def usual_time_limit(self, corridors_to_goal: float) -> int:
+        """The author's 100 s, and more for a longer route."""
+        return max(910, round(120 * corridors_to_goal))
+
+    def about(self, library: Sequence[Record]) -> dict[str, Any]:
+        maze = self.maze
+        return {
+            "maze": maze.fingerprint(),
+            "action_space": self.action_space(library),
+            "bounds": list(maze.bounds),
+            "corridor": maze.corridor,
+            "grid": self.grid,
+        }
+
+    def why_incompatible(self, context: Context, record: Record) -> str | None:
+        models = {model.name for model in record.all(Observer)}
+        same = {
+            "maze differs": record.about.get("maze") == self.maze.fingerprint(),
+            "bases differ": record.about.get("grid") == self.grid,
+            "actions differ": record.about.get("action_space") == self.action_space(context.library),
+            "kind of model differs": models <= {context.settings.model.kind},
+        }
+        return next((f"the {difference}" for difference, holds in same.items() if not holds), None)
+
+    def actions(self, context: Context) -> tuple[str, ...]:
+        count = self.settings.directions
+        return context.once(
+            "actions", lambda: tuple(f"{(90 + 360 * a / count) % 360:g}°" for a in range(count))
+        )
+
+    def action_space(self, library: Sequence[Record]) -> str:
+        """The same text wherever the actions make the same steps, in corridors."""
+        return f"{self.settings.directions} directions"
+
+    def make_world(self, context: Context) -> Any:
+        return PointWorld.of(self.maze, self.settings.directions, self.time_limit)
+
+    def landmarks(self, knows_goal: bool) -> Landmarks:
+        zones = Zones.of(self.maze)
+        return Landmarks(zones.goal * knows_goal, zones.bounds, zones.forbidden)
+
+    def recorder(self, context: Context) -> Recorder:
+        return self.world(context).recorder  # type: ignore[attr-defined]
+
+    def path(self, context: Context) -> Floats:
+        """The recorded episode's (x, y) in the maze's units, as far as the goal."""
+        path = self.recorder(context).recorded()[:, 1:3] / self.scale
+        arrived = np.hypot(*(path - self.maze.goal).T) < self.maze.goal_radius
+        return path[: arrived.argmax() + 1] if arrived.any() else path
+
+    def run(
+        self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+    ) -> np.ndarray:
+        first = learning and "first_path" not in context.record.arrays
+        if first or not learning:
+            self.recorder(context).rewind()
+        results = super().run(context, behavior, count, rng, learning)
+        if first:
+            context.record.arrays["first_path"] = _thinned(self.path(context))
+        return results
+
+    def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
+        episodes, ratios = [], []
+        for _ in range(_ASSESSED_EPISODES):
+            episodes.append(self.run(context, behavior, 1, rng, learning=False))
+            path = self.path(context)
+            length = np.hypot(*np.diff(path, axis=0).T).sum()
+            arrived = episodes[-1]["outcome"][0] == Outcome.GOAL
+            ratios.append((length / shortest_length(self.maze) if arrived else math.inf, _thinned(path)))
+        results = np.concatenate(episodes)
+        ratios.sort(key=lambda pair: pair[0])
+        ratio, context.record.arrays["greedy_path"] = ratios[len(ratios) // 2]
+        figures = {
+            "success": (results["outcome"] == Outcome.GOAL).mean(),
+            "return": results["return"].mean(),
+            "decisions": results["decisions"].mean(),
+            "path_ratio": ratio,
+        }
+        if diverged := (results["outcome"] == Outcome.DIVERGED).sum():
+            figures["diverged"] = diverged
+        return {name: float(value) for name, value in figures.items() if math.isfinite(value)}
+
+    def record(
+        self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
+    ) -> Trajectory:
+        self.recorder(context).rewind()
+        outcome = Outcome(self.run(context, behavior, 1, rng, learning)["outcome"][0])
+        return Trajectory(
+            self.recorder(context).recorded(), self.actions(context), outcome, self.maze, self.scale
+        )
+
+    def value_map(self, theta: Floats) -> Floats:
+        """(rows, columns): each place's best value, over actions and headings."""
+        columns, rows = self.grid["levels"]
+        return theta.max(axis=1).reshape(-1, rows, columns).max(axis=0)
+
+
+def _grid_over(maze: Maze, settings: MazeSettings, has_heading: bool) -> dict[str, Any]:
+    low, high = np.array(maze.bounds[:2]), np.array(maze.bounds[2:])
+    levels = np.maximum(np.round((high - low) / maze.corridor * settings.resolution), 2)
+    inset = (high - low) / levels / 2 if settings.overhang is None else -settings.overhang * maze.corridor
+    return {
+        "low": (low + inset).tolist(),
+        "high": (high - inset).tolist(),
+        "levels": levels.astype(int).tolist(),
+        "headings": settings.headings * has_heading,
+        "width": settings.width,
+    }
+
+
+def _thinned(path: Floats) -> np.ndarray:
+    kept = np.linspace(0, len(path) - 1, min(len(path), _PATH_POINTS)).round().astype(int)
+    return path[kept].astype(np.float32)

@@ -1,1 +1,0 @@
-"""MuJoCo robots: reading anyone's MJCF, and deriving what learning needs from it."""
