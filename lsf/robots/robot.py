@@ -19,6 +19,7 @@ from lsf.robots.geometry import ROOT, SKY
 from lsf.robots.importing import import_robot
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.legs import Stance
+from lsf.robots.physics import Physics, summarise
 from lsf.robots.servos import Servos, are_servos
 from lsf.robots.settings import RobotSettings
 from lsf.robots.symmetry import find_forward
@@ -68,8 +69,18 @@ class Robot:
     """Everything, given or derived, that `xml` does not hold."""
 
     @cached_property
+    def physics(self) -> Physics:
+        """All that decides how it moves, by aspect."""
+        return summarise(mjcf.compile_model(self.xml, self.assets))
+
+    @cached_property
     def identity(self) -> str:
-        """Equal for robots of the same build, whatever their names, looks and servo gains."""
+        """What a learned module names its robot by."""
+        return self.build
+
+    @cached_property
+    def build(self) -> str:
+        """A hash of its links' places, masses and axes alone. Format 1 names a robot by it."""
         model = mjcf.compile_model(self.xml, self.assets)
         parts = (model.body_pos[ROOT + 1 :], model.body_mass, model.jnt_axis, self.joint_qpos)
         numbers = np.concatenate([np.round(1000 * np.ravel(part)) for part in parts]).astype("<i8")
