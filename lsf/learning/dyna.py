@@ -11,7 +11,7 @@ from lsf.learning.gradient_model import GradientModel
 from lsf.learning.q_lambda import QLambda
 from lsf.learning.queue import Queue
 from lsf.learning.sparse import Sparse
-from lsf.navigation.transitions import END
+from lsf.learning.transitions import END
 
 
 class Sweeps(NamedTuple):

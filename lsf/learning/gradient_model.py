@@ -12,7 +12,7 @@ from lsf.learning.basis import Basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dynamics import COLUMN_CAPACITY, FeatureMap, MixFS
 from lsf.learning.sparse import Accumulator, Sparse
-from lsf.navigation.transitions import Transitions
+from lsf.learning.transitions import Transitions
 
 
 def embed_rewards(basis: Basis, points: Floats, rewards: Floats) -> Floats:

@@ -14,8 +14,8 @@ from lsf.learning.boltzmann import boltzmann, draw, largest
 from lsf.learning.linear import LinearValues
 from lsf.learning.queue import Queue
 from lsf.learning.sparse import Accumulator
+from lsf.learning.transitions import END, Transitions
 from lsf.navigation.evidence_model import COLUMN_CAPACITY, EvidenceModel
-from lsf.navigation.transitions import END, Transitions
 
 _EFFORTS_BEFORE_EPISODE = 10
 """Bounded, so that a decision's cost does not grow with the bases. More learns no faster."""
