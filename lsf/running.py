@@ -5,7 +5,7 @@ from pathlib import Path
 
 import joblib
 
-from lsf.compile_cache import is_cold
+from lsf.compile_cache import is_cold, is_writable
 from lsf.errors import InputError, LsfError
 from lsf.experiments.claims import new_folder
 from lsf.experiments.cluster import connect
@@ -50,7 +50,12 @@ def complete(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> R
     if remaining:
         _warn_of_other_versions(run)
     if remaining and scheduler is None and is_cold():
-        log.info("Compiling the learners, which takes up to a minute. Later runs start at once.")
+        later = (
+            "Later runs start at once"
+            if is_writable()
+            else "To keep them, set LSF_CACHE to a writable folder"
+        )
+        log.info("Compiling the learners, which takes up to a minute. %s.", later)
     per_job = run.experiment.episodes_per_job
     total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
     try:

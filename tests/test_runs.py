@@ -17,7 +17,6 @@ import pytest
 from helpers import MAZES, contents
 
 import lsf
-from lsf.compiling import kernel
 from lsf.experiments import runner
 from lsf.experiments.archive import Archive
 from lsf.experiments.claims import writing
@@ -120,14 +119,6 @@ def test_the_workers_of_a_killed_command_do_not_outlive_it(mazes, tmp_path):
         process.kill()
         process.communicate(timeout=60)  # The pipe stays open while any worker holds it.
     assert process.returncode == -9
-
-
-def test_a_full_compile_cache_stops_nothing(monkeypatch):
-    def full(*arguments):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
-    assert kernel(lambda x: x + 1)(1) == 2
 
 
 def test_a_full_disk_stops_the_run_and_damages_nothing(mazes, tmp_path, monkeypatch):

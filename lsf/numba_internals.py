@@ -1,0 +1,72 @@
+"""All that lsf takes from outside numba's public API. tests/test_compiling.py checks each part."""
+
+import contextlib
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+from lsf import compile_cache
+from lsf.fingerprint import fingerprint
+from lsf.versions import require_supported
+
+try:
+    from numba.core.compiler import CompileResult
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.serialize import dumps
+    from numba.core.sigutils import normalize_signature
+    from numba.core.typing.templates import make_overload_method_template
+    from numba.extending import infer_getattr
+finally:
+    require_supported()
+
+_FLAGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+
+
+class ContentCache:
+    """Takes the place of a dispatcher's own cache, and keys its code by `fingerprint`."""
+
+    cache_path = None
+
+    def __init__(self, dispatcher: Any, salt: str) -> None:
+        self.dispatcher, self.salt, self.compile_unlocked = dispatcher, salt, dispatcher.compile
+        self.keys: dict[Any, str | None] = {}
+        dispatcher._cache, dispatcher.compile = self, self.compile
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock:
+            arguments, result = normalize_signature(signature)
+            if tuple(arguments) in self.dispatcher.overloads or signature in self.keys:
+                return self.compile_unlocked(signature)
+            flags = str([getattr(numba.config, flag) for flag in _FLAGS])
+            processor = self.dispatcher.targetctx.codegen().magic_tuple()
+            key = fingerprint(self.dispatcher, *arguments, result, flags, processor, self.salt)
+            self.keys[signature] = key
+            try:
+                with compile_cache.turn(key) if key else contextlib.nullcontext():
+                    return self.compile_unlocked(signature)
+            finally:
+                del self.keys[signature]
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        stored = (key := self.keys.get(signature)) and compile_cache.read(key)
+        return CompileResult._rebuild(context, *pickle.loads(stored)) if stored else None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if (key := self.keys.get(signature)) and not result.library.has_dynamic_globals:
+            compile_cache.write(key, dumps(result._reduce()))
+
+
+def overload_method_where(applies: Callable[[type], bool], name: str, implementation: Any) -> None:
+    """numba's `overload_method` for some NamedTuple classes. Its own hides fields of that name."""
+    template: Any = make_overload_method_template(
+        numba.types.BaseNamedTuple, name, implementation, inline="never"
+    )
+
+    @infer_getattr
+    class Method(template):
+        def _resolve(self, tuple_type: Any, attribute: str) -> Any:
+            is_ours = attribute == name and applies(tuple_type.instance_class)
+            return super()._resolve(tuple_type, attribute) if is_ours else None
