@@ -9,3 +9,5 @@ def migrate_header(header: dict[str, Any]) -> None:
         for record in header["records"]:
             for module in record["modules"]:
                 module["stats"] = module.pop("standing")
+                if (module["strategy"], module["kind"]) == ("model", "MazeModel"):
+                    module["kind"] = "EvidenceMap" if module["name"] == "evidence" else "PaperModel"

@@ -15,6 +15,11 @@ _FINALISTS = 3
 _FINAL_EPISODES = 8
 
 
+def _competing(behaviors: list[Behavior]) -> list[Behavior]:
+    replaced = {each.parent for each in behaviors if each.replaces_parent}
+    return [each for each in behaviors if each.name not in replaced]
+
+
 class Fusion:
     def __init__(
         self, context: Context, strategies: Mapping[str, Strategy], budget: int, rng: np.random.Generator
@@ -65,7 +70,7 @@ class Fusion:
             for module in self._generate(supplementary=True):
                 record.modules[module.name] = module
         fresh = [module for module in self._generate(supplementary=False) if isinstance(module, Behavior)]
-        behaviors = [*record.all(Behavior), *fresh]
+        behaviors = _competing([*record.all(Behavior), *fresh])
         if not behaviors:
             raise InputError(self._why_nothing_starts())
         return behaviors
@@ -73,7 +78,10 @@ class Fusion:
     def conclude(self) -> None:
         """Names the best behaviour, by a play-off with learning off, and measures it."""
         context, task = self.context, self.context.task
-        ranked = sorted(self.record.all(Behavior), key=lambda each: -each.stats.bound(self.settings.optimism))
+        ranked = sorted(
+            _competing(list(self.record.all(Behavior))),
+            key=lambda each: -each.stats.bound(self.settings.optimism),
+        )
 
         def final_score(behavior: Behavior) -> float:
             return float(self._scores(task.run(context, behavior, _FINAL_EPISODES, self.rng, False)).mean())
@@ -84,11 +92,18 @@ class Fusion:
         self.record.champion = champion.name
 
     def _why_nothing_starts(self) -> str:
-        record, suited = self.record, self.context.task.strategies
+        causes = []
+        for name, strategy in self.strategies.items():
+            if need := strategy.unmet_need(self.context):
+                causes.append(f"{name} needs {need}")
+            elif strategy.supplementary:
+                causes.append(f"{name} only supports strategies that act")
+        suited = self.context.task.strategies
         if set(suited) <= set(self.strategies):
-            return "; ".join([f"nothing can start on {record.task!r}", *record.notes])
-        problem = f"none of the strategies {', '.join(self.strategies)} can start on {record.task!r}"
-        return "; ".join([problem, *record.notes, f"those that suit it are {', '.join(suited)}"])
+            causes = self.record.notes or causes
+        else:
+            causes += [*self.record.notes, f"the strategies that suit it are {', '.join(suited)}"]
+        return f"nothing can start on {self.record.task!r}: {'; '.join(causes)}"
 
     def _adopt_inherited(self) -> None:
         """Goes on from another run's modules, if it learned this very task in the same way."""
@@ -110,12 +125,17 @@ class Fusion:
             record.note(f"did not go on from {other.title}: {reason}")
 
     def _generate(self, supplementary: bool) -> Iterator[Module]:
-        for name, strategy in self.strategies.items():
-            if strategy.supplementary == supplementary:
-                for module in strategy.generate(self.context):
-                    if module.name not in self.record.modules:
-                        module.strategy = name
-                        yield module
+        """A supplementary strategy whose need is unmet goes last, since another may meet it."""
+        context = self.context
+        names = [name for name, each in self.strategies.items() if each.supplementary == supplementary]
+        if supplementary:
+            names.sort(key=lambda name: self.strategies[name].unmet_need(context) is not None)
+        for name in names:
+            strategy = self.strategies[name]
+            for module in () if strategy.unmet_need(context) else strategy.generate(context):
+                if module.name not in self.record.modules:
+                    module.strategy = name
+                    yield module
 
     def _scores(self, results: np.ndarray) -> np.ndarray:
         """A simulation that diverged scores as the worst so far, never as progress."""

@@ -1,9 +1,9 @@
-"""What Algorithm 1 works with: tasks, behaviours and strategies, in the abstract."""
+"""The interfaces that Algorithm 1 works with: tasks, behaviours and strategies."""
 
 import abc
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, cast, get_args
 
 import numpy as np
 
@@ -11,20 +11,21 @@ from lsf.arrays import Floats, Store
 from lsf.control.episodes import Learner, Model
 from lsf.errors import InputError
 from lsf.fusion.library import Module, Record
+from lsf.fusion.needs import Choices, Need
 from lsf.fusion.settings import Settings
 from lsf.worlds.trajectory import Trajectory
-
-Made = TypeVar("Made")
 
 
 class Behavior(Module):
     """A module that acts. Make its arrays in `learner`, since only a selected candidate needs any."""
 
     promise: ClassVar[float] = 0.0
-    """How much benefit of the doubt selection gives it while it is new, in spreads of R."""
+    """Exploration bonus of an untried behaviour, as a multiple of the spread of R."""
+    replaces_parent: ClassVar[bool] = False
+    """Whether it carries on all that its parent learned, so that the parent no longer competes."""
 
     def learner(self, context: Context, learning: bool) -> Learner:
-        """Something that works on `self.arrays` in place. Without `learning`, it acts at its best."""
+        """Returns the learner, which updates `self.arrays` in place; a greedy one if `learning` is false."""
         raise NotImplementedError
 
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -47,10 +48,20 @@ class Observer(Module):
 class Strategy(abc.ABC):
     supplementary: ClassVar[bool] = False
     """Supplementary modules all join the library. Behaviours are candidates, and join it if selected."""
+    needs: ClassVar[tuple[Any, ...]] = (Choices,)
+    """Classes of `Need`; `A | B` where either will do. `generate` is called only while all are met."""
 
     @abc.abstractmethod
     def generate(self, context: Context) -> Iterable[Module]:
-        """Whatever applies now. A name that the task already has is ignored."""
+        """Yields the modules that apply now. A name that the task already has is ignored."""
+
+    def unmet_need(self, context: Context) -> str | None:
+        """The first need that the task does not meet, in words."""
+        for need in self.needs:
+            either = get_args(need) or (need,)
+            if not any(map(context.find, either)):
+                return ", or else ".join(each.wanted for each in either)
+        return None
 
 
 class Task(abc.ABC):
@@ -61,6 +72,9 @@ class Task(abc.ABC):
     """Those that suit it."""
     longest_turn = 10**9
     """In episodes. A run is saved only between turns, so a slow task keeps them short."""
+
+    def offers(self, need: type[Need], context: Context) -> bool:
+        return isinstance(self, need)
 
     def about(self, library: Sequence[Record]) -> dict[str, Any]:
         return {}
@@ -105,7 +119,20 @@ class Context:
     """Another time step and friction to be assessed in."""
     _made: dict[Hashable, Any] = field(default_factory=dict)
 
-    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
+    def find[Met](self, need: Callable[..., Met]) -> Met | None:
+        """What meets the need: the task, or the first of its modules of that class."""
+        kind: Any = need
+        if issubclass(kind, Module):
+            return next(self.record.all(kind), None)
+        return cast(Met, self.task) if self.task.offers(kind, self) else None
+
+    def get[Met](self, need: Callable[..., Met]) -> Met:
+        """The same, for a need that was declared."""
+        if (met := self.find(need)) is None:
+            raise InputError(f"{self.task.name!r} does not have {cast(Need, need).wanted}")
+        return met
+
+    def once[Made](self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Keeps what is costly to build. It may be built again at any episode, so it must hold no state."""
         if key not in self._made:
             self._made[key] = make()

@@ -6,13 +6,16 @@ from typing import Any
 from lsf.control.episodes import Learner
 from lsf.control.practice import Motor
 from lsf.fusion.context import Behavior, Context
+from lsf.fusion.needs import Need
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.robot import Robot
 from lsf.worlds.body import Body
 
 
-class Motion(Behavior):
+class Motion(Behavior, Need):
     """A behaviour that moves a robot's joints. Its setup is enough to run it in any other task."""
+
+    wanted = "a motion that another strategy has trained"
 
     def controller(self, robot: Robot, body: Body, learning: Context | None) -> tuple[Motor, Learner]:
         """Frozen, unless given the context to learn in."""

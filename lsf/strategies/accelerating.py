@@ -7,6 +7,8 @@ from lsf.fusion.motions import Motion, best_trained
 
 
 class Accelerating(Strategy):
+    needs = (Motion,)
+
     def generate(self, context: Context) -> Iterator[Motion]:
         for motion in best_trained(context):
             yield motion.child(

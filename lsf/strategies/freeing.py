@@ -15,6 +15,8 @@ def larger_sets(task: MotionTask, joints: JointSet) -> list[str]:
 
 
 class Freeing(Strategy):
+    needs = (Motion,)
+
     def generate(self, context: Context) -> Iterator[Motion]:
         task = context.task
         for motion in best_trained(context):

@@ -66,6 +66,8 @@ class GaitSearch(Motion):
 
 
 class GaitStrategy(Strategy):
+    needs = (MotionTask,)
+
     def generate(self, context: Context) -> Iterator[GaitSearch]:
         task = context.task
         if isinstance(task, MotionTask):

@@ -4,27 +4,32 @@ from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.library import OURS
+from lsf.fusion.needs import Roles
 from lsf.tasks.repertoire import Repertoire, motions_by_role
-from lsf.tasks.robot_maze import RobotMazeTask
 
 
 class Hierarchy(Strategy):
     supplementary = True
+    needs = (Roles,)
 
     def generate(self, context: Context) -> Iterator[Repertoire]:
-        task = context.task
+        machine = context.get(Roles).machine
         for record in context.library:
-            if record.about.get("role") and record.robot != task.robot and record.origin not in ("", OURS):
+            if (
+                record.about.get("role")
+                and record.robot != machine.identity
+                and record.origin not in ("", OURS)
+            ):
                 context.record.note(
                     f"passed over the motions of {record.origin}: another robot learned them; "
                     "to use them, name that robot with --robot"
                 )
-        if not isinstance(task, RobotMazeTask) or task.actions(context):
+        if any(context.record.all(Repertoire)):
             return
-        if motions := motions_by_role(context.library, task.robot):
+        if motions := motions_by_role(context.library, machine.identity):
             yield Repertoire.of(motions)
         else:
-            name = task.machine.name
+            name = machine.name
             context.record.note(
                 f"{name} has no motions to act with: run `lsf pretrain --robot {name}.xml`, and name "
                 "its folder with --library"

@@ -7,12 +7,11 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.control.episodes import Learner
 from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.needs import Choices, Places
 from lsf.fusion.reward_stats import RewardStats
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import GREEDY, QLambda
 from lsf.strategies.dcob_policy import DcobPolicy
-from lsf.tasks.choice import ChoiceTask
-from lsf.tasks.maze import MazeTask
 from lsf.tasks.motion import MotionTask
 from lsf.worlds.outcome import Outcome
 
@@ -24,8 +23,7 @@ class ValuePolicy(Behavior):
         return self.q_lambda(context, learning)
 
     def q_lambda(self, context: Context, learning: bool) -> QLambda:
-        task = context.task
-        assert isinstance(task, ChoiceTask)
+        task = context.get(Choices)
         fresh = "theta" not in self.arrays
         values = LinearValues.stored(self.arrays, task.basis, len(task.actions(context)))
         if fresh:
@@ -36,14 +34,14 @@ class ValuePolicy(Behavior):
         return QLambda.stored(self.arrays, values, task.rates(context.settings.q))
 
     def initialise(self, context: Context, values: LinearValues) -> None:
-        task, settings = context.task, context.settings.q
-        if settings.knows_goal and isinstance(task, MazeTask):
+        task, settings = context.find(Places), context.settings.q
+        if settings.knows_goal and task:
             steps = np.hypot(*(task.basis.centres[:, :2] - task.maze.goal).T) / task.maze.corridor
             values.theta[:] = task.rates(settings).discount ** steps[:, None]
 
     def report_arrays(self, context: Context) -> Store:
-        task = context.task
-        return {"value_map": task.value_map(self.arrays["theta"])} if isinstance(task, MazeTask) else {}
+        task = context.find(Places)
+        return {"value_map": task.value_map(self.arrays["theta"])} if task else {}
 
 
 def _expected_stats(context: Context) -> RewardStats:
@@ -59,11 +57,12 @@ def _expected_stats(context: Context) -> RewardStats:
 
 
 class Scratch(Strategy):
+    needs = (Choices | MotionTask,)
+
     def generate(self, context: Context) -> Iterator[Behavior]:
-        task = context.task
-        if isinstance(task, ChoiceTask) and task.actions(context):
+        if context.find(Choices):
             yield ValuePolicy("q-lambda", stats=_expected_stats(context))
-        if isinstance(task, MotionTask):
+        if task := context.find(MotionTask):
             for joints in task.first_joint_sets:
                 yield DcobPolicy.fresh(task, joints, wire_fitting=False)
                 yield DcobPolicy.fresh(task, joints, wire_fitting=True)

@@ -7,12 +7,10 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.library import Record
+from lsf.fusion.needs import Places
 from lsf.learning.basis import grid_basis
-from lsf.navigation.evidence_model import EvidenceModel
 from lsf.navigation.translation_guide import BEARINGS, BearingTable, Follower, Guide, best_moves, well_tried
-from lsf.strategies.model import MazeModel
-from lsf.strategies.planning import PlannedPolicy
-from lsf.tasks.maze import MazeTask
+from lsf.strategies.navigating import EvidenceMap, PlannedPolicy
 from lsf.worlds.outcome import Outcome
 
 _MODEL = "evidence"
@@ -30,8 +28,7 @@ class TaughtPolicy(PlannedPolicy):
         return _PROMISE if self.setup["credit"] else -_PROMISE
 
     def learner(self, context: Context, learning: bool) -> Follower:  # type: ignore[override]
-        task, settings = context.task, context.settings.translation
-        assert isinstance(task, MazeTask)
+        task, settings = context.get(Places), context.settings.translation
         if not self.arrays:  # With its own copy of the advice, it can be handed on to any other run.
             source = context.library[self.setup["source"]]
             theta, model = source.modules[str(source.champion)].arrays["theta"], source.modules[_MODEL].arrays
@@ -62,8 +59,7 @@ class TaughtPolicy(PlannedPolicy):
         return np.concatenate(results)
 
     def report_arrays(self, context: Context) -> Store:
-        task, rows = context.task, range(1 - BEARINGS // 2, 1 + BEARINGS // 2)
-        assert isinstance(task, MazeTask)
+        task, rows = context.get(Places), range(1 - BEARINGS // 2, 1 + BEARINGS // 2)
         context.record.about.update(
             source_actions=[f"{360 * row / BEARINGS:+.0f}°" for row in rows],
             target_actions=list(task.actions(context)),
@@ -73,8 +69,7 @@ class TaughtPolicy(PlannedPolicy):
 
 def _reopen_model(context: Context) -> None:
     """The model tells each change to one planner only, so one that takes over must read all of it again."""
-    model = next(context.record.all(MazeModel)).model(context)
-    assert isinstance(model, EvidenceModel)
+    model = context.get(EvidenceMap).model(context)
     for action in range(model.b.shape[1]):
         model.reconsider(action)
 
@@ -100,13 +95,13 @@ def _why_incompatible(source: Record, context: Context) -> str | None:
 
 
 class Translation(Strategy):
+    needs = (Places,)
+
     def generate(self, context: Context) -> Iterator[TaughtPolicy]:
         """Follows the latest source that fits, preferring those of this very maze."""
-        task, record, sources = context.task, context.record, []
-        if not isinstance(task, MazeTask):
-            return
+        record, sources = context.record, []
         for index, source in enumerate(context.library):
-            if source.robot == task.robot or "role" in source.about:  # Motions are `hierarchy`'s concern.
+            if source.robot == record.robot or "role" in source.about:  # Motions are `hierarchy`'s concern.
                 continue
             if why := _why_incompatible(source, context):
                 record.note(f"passed over {source.title} as a teacher: {why}")

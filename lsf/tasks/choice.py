@@ -7,7 +7,7 @@ import numpy as np
 from lsf.compiling import is_compiled
 from lsf.control.episodes import NO_MODEL, run_episodes
 from lsf.fusion.context import Behavior, Context, Observer, Task
-from lsf.learning.basis import Basis
+from lsf.fusion.needs import Choices, Need
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates
 from lsf.learning.settings import QLearning
@@ -15,16 +15,14 @@ from lsf.tasks.guards import GuardedLearner, GuardedModel
 from lsf.worlds.world import World
 
 
-class ChoiceTask(Task):
-    basis: Basis
+class ChoiceTask(Task, Choices):
     discount: float
     """The γ that suits it, where the settings name none."""
-    initial_value = 0.0
-    """What action values start at."""
 
-    @abc.abstractmethod
-    def actions(self, context: Context) -> tuple[str, ...]:
-        """The actions' names; none until the robot has an action space."""
+    def offers(self, need: type[Need], context: Context) -> bool:
+        return super().offers(need, context) and (
+            not issubclass(need, Choices) or bool(self.actions(context))
+        )
 
     @abc.abstractmethod
     def make_world(self, context: Context) -> World: ...

@@ -10,6 +10,7 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Observer
 from lsf.fusion.library import Record
+from lsf.fusion.needs import Places
 from lsf.learning.basis import grid_basis
 from lsf.navigation.landmarks import Landmarks
 from lsf.navigation.settings import MazeSettings
@@ -28,7 +29,7 @@ _ASSESSED_EPISODES = 5
 _PATH_POINTS = 2000
 
 
-class MazeTask(ChoiceTask):
+class MazeTask(ChoiceTask, Places):
     """With the point robot. `RobotMazeTask` puts a MuJoCo robot in its place."""
 
     strategies = ("hierarchy", "model", "translation", "planning", "scratch")

@@ -15,6 +15,7 @@ from lsf.errors import InputError, unknown
 from lsf.fusion.context import Behavior, Context, Task
 from lsf.fusion.library import Record
 from lsf.fusion.motions import Motion
+from lsf.fusion.needs import Need
 from lsf.robots.robot import Robot
 from lsf.robots.settings import RobotSettings
 from lsf.tasks.recipe import Recipe, Trial
@@ -40,7 +41,9 @@ class _Ground(NamedTuple):
     walls: bool
 
 
-class MotionTask(Task):
+class MotionTask(Task, Need):
+    wanted = "joints to move, as in a recipe"
+
     def __init__(
         self,
         name: str,

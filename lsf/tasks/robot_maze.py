@@ -10,6 +10,7 @@ from lsf.control.roaming import START_NOISE, Actions, Roaming
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.library import Record
+from lsf.fusion.needs import Need, Roles
 from lsf.navigation.landmarks import Landmarks
 from lsf.navigation.settings import MazeSettings
 from lsf.robots.robot import Robot
@@ -28,7 +29,7 @@ _ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
 """The time limit, per corridor width of the shortest route."""
 
 
-class RobotMazeTask(MazeTask):
+class RobotMazeTask(MazeTask, Roles):
     def __init__(self, name: str, maze: Maze, settings: MazeSettings, machine: Robot) -> None:
         if machine.planar:
             raise InputError(f"{machine.name} has a planar root, so it cannot turn and cannot solve a maze")
@@ -44,6 +45,9 @@ class RobotMazeTask(MazeTask):
                 f"{machine.name} does not fit at the start of {maze.name!r}; move the start away from the "
                 "walls, or raise maze.corridor_lengths"
             )
+
+    def offers(self, need: type[Need], context: Context) -> bool:
+        return super().offers(need, context) and not (need is Roles and self.machine.wheeled)
 
     def scene(self, context: Context) -> Scene:
         timestep, friction = context.physics

@@ -8,6 +8,7 @@ import numpy as np
 from lsf.arrays import Floats
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.library import Record
+from lsf.fusion.needs import Tables
 from lsf.learning.tables import table_basis
 from lsf.tasks.choice import ChoiceTask
 from lsf.worlds import doors, push
@@ -17,7 +18,7 @@ from lsf.worlds.trajectory import Trajectory
 _ASSESSED_EPISODES = 5
 
 
-class TabularTask(ChoiceTask):
+class TabularTask(ChoiceTask, Tables):
     strategies = ("table",)
     discount = 0.9
 

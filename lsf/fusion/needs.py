@@ -1,0 +1,73 @@
+"""What strategies may need of a task. A task offers one by inheriting from it."""
+
+import abc
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from lsf.arrays import Floats
+from lsf.learning.basis import Basis
+from lsf.learning.q_lambda import Rates
+from lsf.learning.settings import QLearning
+from lsf.navigation.landmarks import Landmarks
+from lsf.robots.robot import Robot
+from lsf.worlds.mazes.maze import Maze
+
+if TYPE_CHECKING:
+    from lsf.fusion.context import Context
+
+
+class Need:
+    """An interface of a task, or a kind of module in it, that a strategy cannot work without."""
+
+    wanted: ClassVar[str]
+    """Completes "the strategy needs …"."""
+
+
+class Choices(Need, abc.ABC):
+    """A few discrete actions, and features of the state."""
+
+    wanted = "discrete actions, as a maze or a Gymnasium task has"
+    basis: Basis
+    initial_value = 0.0
+    """What action values start at."""
+
+    @abc.abstractmethod
+    def actions(self, context: Context) -> tuple[str, ...]:
+        """The actions' names; none until the robot has an action space."""
+
+    @abc.abstractmethod
+    def rates(self, settings: QLearning) -> Rates:
+        """The settings of Q(λ), completed by the task's own scales."""
+
+
+class Tables(Choices):
+    """Few enough states for a Q-table."""
+
+    wanted = "a world of a few discrete states"
+    levels: tuple[int, ...]
+    """The number of values of each component of the state."""
+    field: str
+    """Equal for tasks that share their states and their goal."""
+
+
+class Places(Choices):
+    """States that are poses in a maze."""
+
+    wanted = "a maze, and actions to move in it"
+    maze: Maze
+    grid: dict[str, Any]
+    cells: float
+
+    @abc.abstractmethod
+    def landmarks(self, knows_goal: bool) -> Landmarks:
+        """What the learner is told of the maze."""
+
+    @abc.abstractmethod
+    def value_map(self, theta: Floats) -> Floats:
+        """Each place's best value, as (rows, columns)."""
+
+
+class Roles(Need):
+    """A robot whose actions must come from motions learned earlier."""
+
+    wanted = "a legged robot in a maze"
+    machine: Robot
