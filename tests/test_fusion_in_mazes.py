@@ -100,7 +100,7 @@ def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
 
 
 def test_strategies_that_cannot_start_are_refused_before_any_work():
-    with pytest.raises(lsf.InputError, match="gait needs joints to move.*planning needs a dynamics model"):
+    with pytest.raises(lsf.InputError, match=r"gait needs joints to move.*planning needs a dynamics model"):
         plan_of(HARD, settings={"strategies": ["gait", "planning"]})
 
 
