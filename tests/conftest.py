@@ -1,7 +1,5 @@
-import csv
 import logging
 import signal
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,12 +29,3 @@ def no_reports():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-@pytest.fixture
-def traces():
-    path = Path(__file__).parents[2] / "shared" / "reference" / "maze2d-traces.csv"
-    if not path.exists():
-        pytest.skip("the author's recorded traces are not here")
-    with path.open() as file:
-        return list(csv.DictReader(file))

@@ -1,7 +1,12 @@
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import label
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -9,7 +14,8 @@ from lsf.errors import InputError
 from lsf.worlds.mazes.files import load_maze
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.mazes.maze import Maze
-from lsf.worlds.mazes.routes import shortest_length, shortest_path
+from lsf.worlds.mazes.routes import moved, shortest_length, shortest_path
+from lsf.worlds.mazes.separation import separated
 
 
 def field(**changes):
@@ -57,16 +63,59 @@ def lattice_length(maze, pitch):
         ({"blocks": [(4, 0, 6, 5)]}, 5 + 2 + 4),
         ({"forbidden": [{"box": (4, 0, 6, 5)}]}, 5 + 2 + 4),
         ({"blocks": [(4, 0, 5, 2), (5, 2, 6, 5)]}, math.hypot(4, 4) + 1 + 4),  # not between two corners
-        ({"walls": [(8.5, 0, 8.5, 10)]}, 7),  # the goal reaches through the wall
+        ({"walls": [(8.5, 0, 8.5, 9)]}, math.hypot(7.5, 8) + math.hypot(0.5, 8) - 1),  # not through it
     ],
 )
 def test_length_is_the_hand_worked_one(changes, length):
     assert shortest_length(field(**changes)) == pytest.approx(length, abs=1e-4)
 
 
-def test_route_ends_where_a_wall_cuts_the_rim_if_the_nearest_point_is_hidden():
-    maze = field(start=(1, 9), goal=(8, 5), walls=[(0, 5.8, 10, 5.8)])
-    np.testing.assert_allclose(shortest_path(maze), [(1, 9), (7.4, 5.8)], atol=1e-4)
+def test_a_route_ends_where_the_goals_centre_comes_into_sight():
+    maze = field(start=(6, 2), goal=(5, 5), goal_radius=3.5, walls=[(0, 4, 6, 4)])
+    np.testing.assert_allclose(shortest_path(maze), [(6, 2), (7, 3)], atol=1e-4)
+
+
+def flood_fill_connects(walls, size):
+    """Between opposite corners, for walls along the lines of a unit grid."""
+    free = np.ones((2 * size + 1, 2 * size + 1), bool)
+    for x1, y1, x2, y2 in 2 * np.array(walls):
+        free[x1 : x2 + 1, y1 : y2 + 1] = False
+    parts, _ = label(free[1:-1, 1:-1])
+    return parts[0, 0] == parts[-1, -1]
+
+
+@pytest.mark.parametrize("size", [6, 16])  # Few enough walls for A* alone, and too many.
+def test_a_maze_is_refused_exactly_when_a_flood_fill_finds_no_route(size):
+    verdicts = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        sides = [(x, y, x + dx, y + 1 - dx) for x in range(size) for y in range(size) for dx in (0, 1)]
+        walls = [side for side in sides if rng.random() < 0.42]
+        corner = size - 0.5
+        maze = field(bounds=(0, 0, size, size), start=(0.5, 0.5), goal=(corner, corner), walls=walls)
+        verdicts.append(flood_fill_connects(walls, size))
+        with nullcontext() if verdicts[-1] else pytest.raises(InputError, match="no route"):
+            shortest_path(maze)
+    assert 2 < sum(verdicts) < 18
+
+
+@given(st.integers(0, 10**6))
+def test_loops_of_slanting_walls_separate_what_their_faces_do(seed):
+    walls = np.random.default_rng(seed).uniform(0, 10, (25, 4))
+    lines = shapely.union_all(shapely.linestrings(walls.reshape(-1, 2, 2)))
+    faces = shapely.get_parts(shapely.polygonize([lines]))
+    apart = (shapely.contains_xy(faces, 1, 2) != shapely.contains_xy(faces, 8, 9)).any()
+    assert separated((1, 2), (8, 9), walls, 1e-9) == apart
+
+
+def test_a_start_and_a_goal_move_to_cells_of_the_grid_or_of_a_corridors_width():
+    grid = moved(maze_from_grid(["S..", "#.G"], "open"), start=(1, 1), goal=(0, 0))
+    assert (grid.start, grid.goal) == ((0, -0.5), (-1, 0.5))
+    assert moved(field(corridor=2), goal=(0, 4)).goal == (9, 9)
+    with pytest.raises(InputError, match=r"the goal at row 1, column 0: .* in the block"):
+        moved(grid, goal=(1, 0))
+    with pytest.raises(InputError, match="outside the grid"):
+        moved(grid, start=(2, 0))
 
 
 def test_easy1_is_passed_at_the_tip_of_its_wall():
@@ -80,6 +129,8 @@ def test_easy1_is_passed_at_the_tip_of_its_wall():
     "changes",
     [
         {"walls": [(5, 0, 5, 10)]},
+        {"walls": [(8.5, 0, 8.5, 10)]},  # though within the goal's radius
+        {"walls": [(5, 0, 5, 10)], "goal": (5.5, 1), "goal_radius": 0.75},
         {"walls": [(4, 0, 6, 3), (6, 3, 4, 10)]},
         {"walls": [(3, 0, 6, 0.9), (3.3, 0.09, 3.3, 10)]},  # a T whose joint rounding can open
         {"blocks": [(4, 0, 5, 5), (5, 5, 6, 10)]},

@@ -61,6 +61,9 @@ class MazeTask(ChoiceTask, Places):
         maze = self.maze
         return {
             "maze": maze.fingerprint(),
+            "layout": maze.fingerprint("start", "heading", "goal", "goal_radius"),
+            "start": [*maze.start, maze.heading],
+            "goal": [*maze.goal, maze.goal_radius],
             "action_space": self.action_space(library),
             "bounds": list(maze.bounds),
             "corridor": maze.corridor,
@@ -69,8 +72,9 @@ class MazeTask(ChoiceTask, Places):
 
     def why_incompatible(self, context: Context, record: Record) -> str | None:
         models = {model.name for model in record.all(Observer)}
+        if differences := maze_differences(record.about, self.about(context.library)):
+            return " and ".join(differences.values())
         same = {
-            "maze differs": record.about.get("maze") == self.maze.fingerprint(),
             "bases differ": record.about.get("grid") == self.grid,
             "actions differ": record.about.get("action_space") == self.action_space(context.library),
             "kind of model differs": models <= {context.settings.model.kind},
@@ -90,9 +94,14 @@ class MazeTask(ChoiceTask, Places):
     def make_world(self, context: Context) -> Any:
         return PointWorld.of(self.maze, self.settings.directions, self.time_limit)
 
+    def place(self, world: Any, maze: Maze) -> None:
+        """Gives one of its worlds the start and the goal of `maze`, from the next reset on."""
+        world.zones.place(maze)
+
     def landmarks(self, knows_goal: bool) -> Landmarks:
         zones = Zones.of(self.maze)
-        return Landmarks(zones.goal * knows_goal, zones.bounds, zones.forbidden)
+        forbidden = np.array([(*zone.box, zone.reward) for zone in self.maze.forbidden]).reshape(-1, 5)
+        return Landmarks(zones.goal * knows_goal, zones.bounds, forbidden)
 
     def recorder(self, context: Context) -> Recorder:
         return self.world(context).recorder  # type: ignore[attr-defined]
@@ -100,7 +109,7 @@ class MazeTask(ChoiceTask, Places):
     def path(self, context: Context) -> Floats:
         """The recorded episode's (x, y) in the maze's units, as far as the goal."""
         path = self.recorder(context).recorded()[:, 1:3] / self.scale
-        arrived = np.hypot(*(path - self.maze.goal).T) < self.maze.goal_radius
+        arrived = self.maze.in_goal(path)
         return path[: arrived.argmax() + 1] if arrived.any() else path
 
     def run(
@@ -148,6 +157,24 @@ class MazeTask(ChoiceTask, Places):
         """(rows, columns): each place's best value, over actions and headings."""
         columns, rows = self.grid["levels"]
         return theta.max(axis=1).reshape(-1, rows, columns).max(axis=0)
+
+
+def maze_differences(earlier: dict[str, Any], now: dict[str, Any]) -> dict[str, str]:
+    """What differs between the mazes of two records, in words, by "layout", "start" and "goal"."""
+    if earlier.get("maze") == now["maze"]:
+        return {}
+    if "layout" not in earlier:
+        return {"layout": "the walls, the start or the goal differ (format 1 did not store which)"}
+    differences = {}
+    if earlier["layout"] != now["layout"]:
+        differences["layout"] = "the walls, bounds, wind or forbidden boxes differ"
+    for role, extra in (("start", "heading"), ("goal", "radius")):
+        if earlier[role][:2] != now[role][:2]:
+            places = (*earlier[role][:2], *now[role][:2])
+            differences[role] = "the {} moved from ({:g}, {:g}) to ({:g}, {:g})".format(role, *places)
+        elif earlier[role] != now[role]:
+            differences[role] = f"the {role}'s {extra} differs"
+    return differences
 
 
 def _grid_over(maze: Maze, settings: MazeSettings, has_heading: bool) -> dict[str, Any]:

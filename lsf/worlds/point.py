@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lsf.arrays import Floats, Ints
-from lsf.compiling import compiled, helper, kernel
+from lsf.compiling import compiled, kernel
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.world import Recorder
-from lsf.worlds.zones import Zones
+from lsf.worlds.zones import Zones, touches
 
 STEP_SECONDS = 0.01
 STEPS_PER_ACTION = 11
@@ -27,18 +27,12 @@ def directions(count: int) -> Floats:
     return np.column_stack([-np.sin(angles), np.cos(angles)])
 
 
-@helper
-def _same_side(x: float, y: float, dx: float, dy: float, x1: float, y1: float, x2: float, y2: float) -> bool:
-    return (dx * (y1 - y) - dy * (x1 - x)) * (dx * (y2 - y) - dy * (x2 - x)) > 0.0
-
-
 _STEPS, _NEARBY = range(2)
 
 
 @compiled
 class PointWorld(NamedTuple):
     state: Floats
-    start: Floats
     zones: Zones
     walls: Floats
     wall_boxes: Floats
@@ -63,8 +57,7 @@ class PointWorld(NamedTuple):
         steps = most_actions * STEPS_PER_ACTION
         return cls(
             state=np.array(maze.start, float),
-            start=np.array(maze.start, float),
-            zones=Zones.of(maze),
+            zones=Zones.of(maze, walls_hold=True),
             walls=walls,
             wall_boxes=boxes,
             wind=np.array(wind).reshape(-1, 7),
@@ -79,7 +72,7 @@ class PointWorld(NamedTuple):
 
     @kernel
     def reset(self, rng: np.random.Generator) -> None:
-        self.state[0], self.state[1] = self.start[0], self.start[1]
+        self.state[0], self.state[1] = self.zones.start[0], self.zones.start[1]
         self.counters[_STEPS] = 0
         self.zones.rearm()
         self.recorder.note_reset()
@@ -140,19 +133,9 @@ class PointWorld(NamedTuple):
     @kernel
     def _first_wall_hit(self, x: float, y: float, dx: float, dy: float) -> int:
         """Touching counts as hitting. Returns −1 for none."""
-        to_x, to_y = x + dx, y + dy
-        left, right, bottom, top = min(x, to_x), max(x, to_x), min(y, to_y), max(y, to_y)
         for i in range(self.counters[_NEARBY]):
-            wall = self.nearby[i]
-            box, ends = self.wall_boxes[wall], self.walls[wall]
-            if max(box[0] - right, left - box[2], box[1] - top, bottom - box[3]) > 0:
-                continue
-            x1, y1, x2, y2 = ends[0], ends[1], ends[2], ends[3]
-            if not (
-                _same_side(x1, y1, x2 - x1, y2 - y1, x, y, to_x, to_y)
-                or _same_side(x, y, dx, dy, x1, y1, x2, y2)
-            ):
-                return wall
+            if touches(self.walls[self.nearby[i]], x, y, x + dx, y + dy):
+                return self.nearby[i]
         return -1
 
     @kernel

@@ -1,19 +1,26 @@
 """A maze as plain geometry, in its own units: x points right and y up."""
 
 import hashlib
+import math
 from typing import Annotated, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.schema import NonNegative, Number, Positive, Schema
+from lsf.schema import Count, NonNegative, Number, Positive, Schema
+from lsf.worlds.mazes.geometry import distances, outlines, rows, visible
+
+__all__ = ["Cell", "Cells", "Maze", "describe_cell", "outlines", "rows"]
 
 MAX_CORRIDORS = 128
 """The longest side of a maze, in corridor widths."""
 MAX_ITEMS = {"walls": 6000, "blocks": 6000, "wind": 100, "forbidden": 1000}
 
+Cell = tuple[int, int]
+"""A row and a column, from 0 at the top left."""
 Coordinate = Annotated[Number, Field(ge=-1e6, le=1e6)]
 Point = tuple[Coordinate, Coordinate]
 TwoPoints = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
@@ -61,6 +68,29 @@ class Forbidden(Schema):
     reward: Annotated[Number, Field(ge=-1e6, le=0)] = -0.5
 
 
+class Cells(Schema):
+    """The squares that rows and columns name."""
+
+    rows: Count
+    columns: Count
+    size: Positive
+    top_left: Point
+
+    def centre(self, cell: Cell) -> tuple[float, float]:
+        return self.top_left[0] + (cell[1] + 0.5) * self.size, self.top_left[1] - (cell[0] + 0.5) * self.size
+
+    def containing(self, point: Point) -> Cell:
+        (left, top), size = self.top_left, self.size
+        return math.floor((top - point[1]) / size), math.floor((point[0] - left) / size)
+
+    def check(self, role: str, cell: Cell) -> None:
+        if not (0 <= cell[0] < self.rows and 0 <= cell[1] < self.columns):
+            raise InputError(
+                f"the {role} at {describe_cell(cell)} is outside the grid; rows run from 0 to "
+                f"{self.rows - 1} and columns from 0 to {self.columns - 1}"
+            )
+
+
 class Maze(Schema):
     """Boxes are (x_min, y_min, x_max, y_max). Whether the goal can be reached is for `routes` to say."""
 
@@ -81,14 +111,44 @@ class Maze(Schema):
     """Solid boxes."""
     wind: tuple[Wind, ...] = ()
     forbidden: tuple[Forbidden, ...] = ()
+    cells: Cells | None = None
+    """Those of the grid that it was read from."""
 
     def segments(self) -> Floats:
         """The walls, then the outlines of the blocks: shape (n, 4)."""
         return np.vstack([rows(self.walls), outlines(rows(self.blocks))])
 
-    def fingerprint(self) -> str:
-        """A hash of everything but the name."""
-        return hashlib.sha256(self.model_dump_json(exclude={"name"}).encode()).hexdigest()[:16]
+    def barriers(self) -> Floats:
+        """`segments`, then the outlines of the forbidden boxes: all that a route may not cross."""
+        return np.vstack([self.segments(), outlines(rows(tuple(zone.box for zone in self.forbidden)))])
+
+    def in_goal(self, points: Floats) -> NDArray[np.bool_]:
+        """Whether each point is within the goal's radius, with no barrier between it and the centre."""
+        goal = np.array(self.goal)
+        inside = np.hypot(*(points - goal).T) < self.goal_radius
+        inside[inside] = visible(goal, points[inside], self.barriers())
+        return inside
+
+    def named_cells(self) -> Cells:
+        """Its grid's cells; without a grid, squares of a corridor's width from the top left."""
+        columns, count = np.ceil(self._sides() / self.corridor - 1e-9).astype(int).tolist()
+        corner = self.bounds[0], self.bounds[3]
+        return self.cells or Cells(rows=count, columns=columns, size=self.corridor, top_left=corner)
+
+    def describe(self) -> str:
+        """Its size, start and goal, for the log."""
+        if self.cells is None:
+            size = "{:g} by {:g} with corridors of {:g}".format(*self._sides(), self.corridor)
+            start, goal = ("({:g}, {:g})".format(*point) for point in (self.start, self.goal))
+        else:
+            size = f"{self.cells.rows} rows by {self.cells.columns} columns"
+            start, goal = (describe_cell(self.cells.containing(point)) for point in (self.start, self.goal))
+        return f"{self.name}: {size}, from {start} to {goal}"
+
+    def fingerprint(self, *ignored: str) -> str:
+        """A hash of its geometry, less the `ignored` keys."""
+        text = self.model_dump_json(exclude={"name", "cells", *ignored})
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @model_validator(mode="after")
     def _resolve_and_check(self) -> Self:
@@ -105,7 +165,7 @@ class Maze(Schema):
             )
         self._check_free("start", self.start)
         self._check_free("goal", self.goal)
-        if np.hypot(*np.subtract(self.start, self.goal)) <= self.goal_radius:
+        if self.in_goal(np.array([self.start]))[0]:
             raise InputError(
                 f"the start {list(self.start)} is already in the goal; "
                 f"move them apart or lower goal_radius ({self.goal_radius:g})"
@@ -140,19 +200,5 @@ class Maze(Schema):
             raise InputError(f"{subject} is on the wall {list(self.walls[index])}; move it to one side")
 
 
-def rows(items: tuple[TwoPoints, ...]) -> Floats:
-    """Boxes or segments as an array of shape (n, 4), even when there are none."""
-    return np.array(items, dtype=float).reshape(-1, 4)
-
-
-def outlines(boxes: Floats) -> Floats:
-    """The four sides of each box, anticlockwise from the bottom: shape (4 n, 4)."""
-    return boxes[:, [0, 1, 2, 1, 2, 1, 2, 3, 2, 3, 0, 3, 0, 3, 0, 1]].reshape(-1, 4)
-
-
-def distances(point: Floats, segments: Floats) -> Floats:
-    """The distance from a point to each segment."""
-    x, y = point[0] - segments[:, 0], point[1] - segments[:, 1]
-    dx, dy = segments[:, 2] - segments[:, 0], segments[:, 3] - segments[:, 1]
-    along = ((x * dx + y * dy) / (dx * dx + dy * dy)).clip(0, 1)
-    return np.hypot(x - along * dx, y - along * dy)
+def describe_cell(cell: Cell) -> str:
+    return f"row {cell[0]}, column {cell[1]}"

@@ -4,6 +4,7 @@ A route turns a hair's breadth outside each corner and may touch nothing, so it 
 two obstacles meet.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +12,12 @@ from numpy.typing import NDArray
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.worlds.mazes.maze import Maze, distances, outlines, rows
+from lsf.worlds.mazes.geometry import distances, outlines, rows, visible
+from lsf.worlds.mazes.maze import Cell, Maze, describe_cell
 
 _HAIR = 1e-6  # of a corridor
+_FEW_OBSTACLES = 200
+"""A* tries every corner before it gives up. With this many segments that takes less than importing SciPy."""
 
 
 def shortest_length(maze: Maze) -> float:
@@ -21,36 +25,93 @@ def shortest_length(maze: Maze) -> float:
     return float(np.hypot(*np.diff(shortest_path(maze), axis=0).T).sum())
 
 
+def moved(maze: Maze, start: Cell | None = None, goal: Cell | None = None) -> Maze:
+    """The maze with its start or goal at the centre of another cell, checked to have a route."""
+    cells, table = maze.named_cells(), maze.model_dump()
+    chosen = {role: cell for role, cell in (("start", start), ("goal", goal)) if cell is not None}
+    for role, cell in chosen.items():
+        cells.check(role, cell)
+        table[role] = cells.centre(cell)
+    where = " and ".join(f"the {role} at {describe_cell(cell)}" for role, cell in chosen.items())
+    maze = Maze.parse(table, f"{maze.name} with {where}")
+    shortest_path(maze)
+    return maze
+
+
 @lru_cache(maxsize=64)
 def shortest_path(maze: Maze) -> Floats:
-    """The corners of the shortest route from the start to the goal's rim: shape (n, 2), read-only.
+    """The corners of the shortest route from the start into the goal: shape (n, 2), read-only.
 
     It stays within the bounds and out of walls, blocks and forbidden boxes. Wind is ignored.
     """
     obstacles, points = _obstacles_and_waypoints(maze)
-    to_rim = np.hypot(*(points - maze.goal).T) - maze.goal_radius
+    path = None
+    if len(obstacles) <= _FEW_OBSTACLES:
+        path = _search(maze, obstacles, points)
+    else:
+        from lsf.worlds.mazes.separation import separated
+
+        fenced = np.vstack([outlines(rows([maze.bounds])), obstacles])
+        if not separated(maze.start, maze.goal, fenced, _HAIR * maze.corridor / 8):
+            path = _search(maze, obstacles, points)
+    if path is None:
+        raise InputError(
+            f"the goal of {maze.name} cannot be reached from the start: there is no route; open a gap in "
+            "the walls, blocks or forbidden boxes between them"
+        )
+    return path
+
+
+def _search(maze: Maze, obstacles: Floats, points: Floats) -> Floats | None:
+    goal = np.array(maze.goal)
+    to_rim = np.hypot(*(points - goal).T) - maze.goal_radius
+    arrived = to_rim <= 0
+    arrived[arrived] = visible(goal, points[arrived], obstacles)
+    shadows = _shadow_edges(maze, points[arrived], obstacles)
     cost = np.full(len(points), np.inf)
     cost[0] = 0.0
     previous = np.zeros(len(points), dtype=int)
     waiting = np.ones(len(points), dtype=bool)
-    while np.isfinite((estimate := np.where(waiting, cost + to_rim.clip(0), np.inf)).min()):
+    best, path = math.inf, None
+    while (estimate := np.where(waiting, cost + to_rim.clip(0), np.inf)).min() < best:
         node = int(estimate.argmin())
         waiting[node] = False
         here = points[node]
-        if to_rim[node] <= 0:
+        if arrived[node]:
             return _trace(points, previous, node, [])
-        rim = here + (maze.goal - here) * to_rim[node] / (to_rim[node] + maze.goal_radius)
         offered = cost[node] + np.hypot(*(points - here).T)
         better = np.flatnonzero(waiting & (offered < cost))
-        seen = _visible(here, np.vstack([points[better], rim]), obstacles)
-        if seen[-1]:  # The estimate was exact, and no other is lower.
-            return _trace(points, previous, node, [rim])
-        reached = better[seen[:-1]]
+        edges = _nearest_points(here, shadows)
+        seen = visible(here, np.vstack([points[better], edges, goal]), obstacles)
+        reached = better[seen[: len(better)]]
         cost[reached], previous[reached] = offered[reached], node
-    raise InputError(
-        f"the goal of {maze.name} cannot be reached from the start; open a gap in the walls, "
-        "blocks or forbidden boxes between them"
+        rim = here + (goal - here) * to_rim[node] / (to_rim[node] + maze.goal_radius)
+        for end in np.vstack([edges, rim])[seen[len(better) :]]:
+            if (length := cost[node] + math.dist(here, end)) < best:
+                best, path = length, _trace(points, previous, node, [end])
+    return path
+
+
+def _shadow_edges(maze: Maze, corners: Floats, obstacles: Floats) -> Floats:
+    """Where the goal's centre comes into sight: from each corner outwards, to the rim or an obstacle."""
+    goal = np.array(maze.goal)
+    near = np.vstack(
+        [obstacles[distances(goal, obstacles) < maze.goal_radius], outlines(rows([maze.bounds]))]
     )
+    rays = corners - goal
+    low, high = np.ones(len(rays)), maze.goal_radius / np.hypot(*rays.T)
+    for _ in range(30 if len(rays) else 0):
+        middle = (low + high) / 2
+        seen = visible(goal, goal + middle[:, None] * rays, near)
+        low, high = np.where(seen, middle, low), np.where(seen, high, middle)
+    low -= _HAIR * maze.corridor / np.hypot(*rays.T)  # An end right on an obstacle is seen from both sides.
+    return np.hstack([corners, goal + low[:, None] * rays])[low > 1]
+
+
+def _nearest_points(point: Floats, segments: Floats) -> Floats:
+    first, span = segments[:, :2], segments[:, 2:] - segments[:, :2]
+    along = ((point - first) * span).sum(axis=1) / (span * span).sum(axis=1).clip(1e-300)
+    return first + along.clip(0, 1)[:, None] * span
 
 
 def _trace(points: Floats, previous: NDArray[np.int_], node: int, end: list[Floats]) -> Floats:
@@ -68,7 +129,7 @@ def _obstacles_and_waypoints(maze: Maze) -> tuple[Floats, Floats]:
     hair = _HAIR * maze.corridor
     walls = rows(maze.walls)
     boxes = rows(maze.blocks + tuple(zone.box for zone in maze.forbidden))
-    obstacles = np.vstack([walls, outlines(boxes)])
+    obstacles = maze.barriers()
 
     along, across = _directions(walls)
     tips = [walls[:, :2] - hair * along, walls[:, 2:] + hair * along]
@@ -107,32 +168,3 @@ def _rim_crossings(segments: Floats, centre: Floats, radius: float, hair: float)
             for end in (-half_chord, half_chord)
         ]
     )
-
-
-def _visible(eye: Floats, targets: Floats, obstacles: Floats) -> NDArray[np.bool_]:
-    """Whether the straight line to each target touches no obstacle."""
-    nearness = distances(eye, obstacles)
-    order = nearness.argsort()
-    rays = targets - eye
-    lengths = np.hypot(*rays.T)
-    seen = np.ones(len(targets), dtype=bool)
-    # The nearest few obstacles hide nearly everything, so later batches have little left to test.
-    first, last = 0, 12
-    while first < len(order) and len(open_ := np.flatnonzero(seen & (lengths >= nearness[order[first]]))):
-        seen[open_] = ~_touches(rays[open_], obstacles[order[first:last]] - np.tile(eye, 2))
-        first, last = last, min(3 * last, last + 256)
-    return seen
-
-
-def _touches(rays: Floats, segments: Floats) -> NDArray[np.bool_]:
-    """Whether each line from the origin to a point of `rays` touches any of the segments."""
-    x, y = rays.T
-    x1, y1, x2, y2 = segments.T[:, :, None]
-    side1, side2 = x * y1 - y * x1, x * y2 - y * x2
-    origin_side = x1 * y2 - y1 * x2
-    touching = (side1 * side2 <= 0) & (origin_side * (origin_side + side1 - side2) <= 0)
-    # A segment on the ray's own line passes that test wherever it lies.
-    for segment, ray in zip(*np.nonzero((side1 == 0) & (side2 == 0)), strict=True):
-        reach = segments[segment].reshape(2, 2) @ rays[ray]
-        touching[segment, ray] = reach.max() >= 0 and reach.min() <= rays[ray] @ rays[ray]
-    return touching.any(axis=0)
