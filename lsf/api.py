@@ -1,5 +1,6 @@
 """What each command does, as one call. Heavy imports wait until they are needed."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -26,10 +27,12 @@ class Options(TypedDict, total=False):
     runs: int | None
     jobs: int | None
     episodes: int | None
+    steps: int | None
     methods: str | Sequence[str] | None
     strategies: str | type | Sequence[str | type] | None
     settings: Mapping[str, Any] | None
     library: Place | Sequence[Place] | None
+    adapt: bool | None
     scheduler: str | None
     trust: Any
 
@@ -182,14 +185,8 @@ def _learn(
     settings = dict(options.get("settings") or {})
     if strategies := several(options.get("strategies")):
         settings["strategies"] = [extensions.name_of(strategy) for strategy in strategies]
-    overrides = Overrides(
-        options.get("seed"),
-        options.get("runs"),
-        options.get("episodes"),
-        options.get("methods"),
-        options.get("library"),
-        settings,
-    )
+    given: Any = {each.name: options.get(each.name) for each in dataclasses.fields(Overrides)}
+    overrides = Overrides(**given | {"settings": settings})
     experiment = resolve(table, path or table["name"], path.parent if path else Path(), overrides)
     is_stored_run = "format" in table or (path is not None and path.name == CONFIG)
     out = options.get("out")

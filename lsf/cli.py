@@ -47,6 +47,8 @@ class Learning:
     """Workers. By default, all cores."""
     episodes: Count = None
     """Episodes per task. By default the recipe's or the experiment's, or else 100."""
+    steps: Count = None
+    """Control steps per task. With --episodes too, a task ends when either is spent."""
     methods: Names = ()
     """The methods to compare. By default lsf, or the experiment's."""
     strategies: Names = ()
@@ -55,6 +57,8 @@ class Learning:
     """Overrides any setting, as in selection.optimism=1."""
     library: Folders = ()
     """Run folders, or packs, whose modules to start from."""
+    adapt: tyro.conf.FlagCreatePairsOff[bool] = False
+    """Use what the library learned although the robot's physics differ."""
     scheduler: Address = None
     """The address of a Dask scheduler to send the runs to."""
     trust: Trust = ()

@@ -9,11 +9,13 @@ from lsf.compile_cache import is_cold, is_writable
 from lsf.errors import InputError, LsfError
 from lsf.experiments.claims import new_folder
 from lsf.experiments.cluster import connect
+from lsf.experiments.diagnosis import diagnose
 from lsf.experiments.experiment import Experiment
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan, installed_versions
 from lsf.experiments.runner import run_jobs, unfinished
+from lsf.experiments.study import Study
 from lsf.experiments.workers import start_workers
 from lsf.progress import progress_of
 from lsf.schema import plain
@@ -36,6 +38,8 @@ def begin(
     plan = Plan.prepare(experiment, extensions, may_import)
     if scheduler is not None:
         connect(scheduler).close()
+    for note in _library_notes(plan):
+        log.warning("%s", note)
     with new_folder(out, experiment.name) as folder:
         plan.write(folder)
         run = Run(folder)
@@ -56,11 +60,9 @@ def complete(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> R
             else "To keep them, set LSF_CACHE to a writable folder"
         )
         log.info("Compiling the learners, which takes up to a minute. %s.", later)
-    per_job = run.experiment.episodes_per_job
-    total, left = per_job * len(run.jobs), per_job * len(remaining) - sum(remaining.values())
     try:
         with (
-            progress_of(run, total - left, total) as tell,
+            progress_of(run, remaining) as tell,
             start_workers(plan, min(cores, len(remaining)), scheduler) as workers,
         ):
             failed = run_jobs(run, remaining, workers, 1 if scheduler else cores, tell)
@@ -68,7 +70,7 @@ def complete(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> R
         log.warning("Stopped. To continue: lsf resume %s", run.path)
         raise
     run.write_episodes()
-    _pass_on_notes(run)
+    _pass_on_notes(run, plan)
     try:
         if run.experiment.film and not failed:
             from lsf.report.films.film import write_closing_film
@@ -95,10 +97,20 @@ def _warn_of_other_versions(run: Run) -> None:
             log.warning(message, package, then, now)
 
 
-def _pass_on_notes(run: Run) -> None:
+def _library_notes(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(note for record in plan.library for note in record.notes))
+
+
+def _pass_on_notes(run: Run, plan: Plan) -> None:
     records = [record for records in run.results.values() for record in records]
-    for note in dict.fromkeys(f"{record.task}: {note}" for record in records for note in record.notes):
-        log.warning("%s", note)
+    told = _library_notes(plan)
+    for task, note in dict.fromkeys((record.task, note) for record in records for note in record.notes):
+        if note not in told:
+            log.warning("%s: %s", task, note)
+    for topic in Study([run]).topics:
+        for sample in topic.samples:
+            for warning in diagnose(sample):
+                log.warning("%s, %s: %s.", topic.name, sample.series.label, warning)
     if diverged := sum((record.episodes["outcome"] == Outcome.DIVERGED).sum() for record in records):
         log.warning(
             "The simulation diverged in %d episodes, which earned nothing. If that is many, "

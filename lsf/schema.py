@@ -92,6 +92,10 @@ class Schema(BaseModel):
             key = ".".join(map(str, first["loc"]))
             raise InputError(": ".join(filter(None, [str(source), key, problem]))) from None
 
+    def changed(self, changes: dict[str, Any], source: str | Path) -> Self:
+        """Returns a checked copy with `changes`, by dotted key, laid over it."""
+        return self.parse(merged(self.model_dump(exclude_none=True), changes), source) if changes else self
+
 
 def read_text(path: Path) -> str:
     try:

@@ -74,21 +74,46 @@ def test_intervals_agree_with_scipy(statistic, size):
     ):
         low, high = scipy.stats.bootstrap(data, reference, method="percentile", rng=rng).confidence_interval
         assert found.value == reference(*data, axis=0)
-        assert found[1:] == pytest.approx((low, high), abs=0.1 * (high - low))
+        assert found[1:3] == pytest.approx((low, high), abs=0.1 * (high - low))
+
+
+@pytest.mark.parametrize("statistic", [np.median, np.mean])
+def test_a_paired_interval_agrees_with_scipy_and_is_narrower_for_like_runs(statistic, rng):
+    below = rng.uniform(10, 100, 200)
+    above = below * rng.uniform(0.7, 0.9, 200)
+    low, high = scipy.stats.bootstrap(
+        (above, below),
+        lambda top, bottom, axis: statistic(top, axis) / statistic(bottom, axis),
+        paired=True,
+        method="percentile",
+        rng=rng,
+    ).confidence_interval
+    apart, paired = (ratio(above, below, statistic.__name__, each) for each in (False, True))
+    assert paired[1:3] == pytest.approx((low, high), abs=0.1 * (high - low))
+    assert paired.high - paired.low < (apart.high - apart.low) / 2
+
+
+def test_unsolved_runs_give_bounds():
+    assert estimate([20, 30, 100], "median", [0, 0, 1]) == (30, 20, math.inf, "")
+    assert estimate([20, 100, 100], "median", [0, 1, 1]) == (100, 20, math.inf, "lower")
+    assert estimate([20, 30, 10], "median", [0, 0, 1])[::3] == (20, "lower")
+    for above, below, expected in [(0, 0, ""), (1, 0, "lower"), (0, 1, "upper")]:
+        assert ratio([50], [100], "median", censored=([above], [below]))[::3] == (0.5, expected)
+    assert ratio([50], [100], "median", censored=([1], [1])).bound == "unknown"
 
 
 def test_an_even_samples_interval_averages_its_middle_two():
     # A resample of six holds the 0 thrice with probability 5.4 %, and more often with 0.9 %.
-    assert estimate([0, 1, 1, 1, 1, 1], "median") == (1, 0.5, 1)
+    assert estimate([0, 1, 1, 1, 1, 1], "median") == (1, 0.5, 1, "")
 
 
 def test_failures_stay_in_a_median_as_infinities():
-    assert estimate([1.0, 2.0, 3.0, math.inf, math.inf], "median") == (3.0, 1.0, math.inf)
+    assert estimate([1.0, 2.0, 3.0, math.inf, math.inf], "median") == (3.0, 1.0, math.inf, "")
 
 
 def test_one_run_has_no_interval():
-    np.testing.assert_equal(estimate([4.0], "mean"), (4.0, np.nan, np.nan))
-    np.testing.assert_equal(ratio([4.0], [1.0, 3.0], "median"), (2.0, np.nan, np.nan))
+    np.testing.assert_equal(estimate([4.0], "mean"), (4.0, np.nan, np.nan, ""))
+    np.testing.assert_equal(ratio([4.0], [1.0, 3.0], "median"), (2.0, np.nan, np.nan, ""))
 
 
 def test_a_band_uses_the_runs_that_got_that_far():

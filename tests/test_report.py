@@ -14,7 +14,8 @@ from lsf.experiments.archive import Archive
 from lsf.experiments.claims import writing
 from lsf.experiments.folder import Run
 from lsf.experiments.reading import Overrides, resolve
-from lsf.experiments.summary import PAPER_TABLE
+from lsf.experiments.study import Study
+from lsf.experiments.summary import PAPER_TABLE, summarise
 from lsf.files import write_file
 from lsf.fusion.library import EPISODE_ROW, Module, Record
 from lsf.report.plotting import colours
@@ -85,15 +86,35 @@ def test_summary_has_medians_counts_and_ratios(compared):
     assert ours["strategy_shares"] == {"planner": 1}
     first = task["comparisons"][0]
     assert (first["method"], first["against"]) == ("lsf", "q-lambda")
-    assert first["decisions_to_solve"]["ratio"] == 120 / 300
+    assert first["decisions_to_solve"] == {"ratio": 0.4, "interval": [0, 0.466666667], "bound": "upper"}
+    assert first["paired"] and plain["measures"]["episodes_to_solve"]["bound"] == "lower"
 
 
 def test_page_and_terminal_show_the_summarys_figures(compared):
     _, summary, page = compared
     assert "120 <small>[100, 140]</small>" in page
     assert " ".join(summary_text(summary).splitlines()[2].split()) == (
-        "q-lambda 1/3 30 [24, 30] 300 [240, 300] 0 [0, 0.75] ∞ [1.25, ∞]"
+        "q-lambda 1/3 > 30 [24, ∞] > 300 [240, ∞] 0 [0, 0.75] ∞ [1.25, ∞]"
     )
+
+
+def test_a_run_too_short_to_be_solved_says_why(tmp_path):
+    run = made_run(tmp_path, lambda job: [played(episodes=5)], tasks=[{"maze": "middle", "episodes": 5}])
+    assert "a run of fewer than 10 cannot be" in summary_text(summarise(Study([run])))
+
+
+def test_learning_next_to_nothing_and_rolling_over_are_told(tmp_path):
+    def records(job):
+        motion, maze = played(task="sprint"), played()
+        motion.figures = {"speed": [0.002, 0.3][job.run], "body_lengths_per_second": [0.006, 1.0][job.run]}
+        maze.episodes["outcome"][-[4, 10][job.run] :] = Outcome.ROLLED_OVER
+        return [motion, maze]
+
+    tasks = [{"recipe": "sprint", "episodes": 30}, {"maze": "middle", "episodes": 30}]
+    summary = summarise(Study([made_run(tmp_path, records, runs=2, tasks=tasks)]))
+    (idle,), (falling,) = (task["methods"]["lsf"]["warnings"] for task in summary["tasks"].values())
+    assert "next to nothing in 1 of 2 runs (0.002 m/s). The budget is likely too short" in idle
+    assert "rolling over in 1 of 2 runs, in 50% of its last episodes" in falling
 
 
 def test_each_plot_comes_with_the_data_that_it_draws(compared):

@@ -10,17 +10,19 @@ import sys
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import mujoco
 import numpy as np
 import pytest
-from helpers import MAZES, contents
+from helpers import MAZES, contents, plan_of
 
 import lsf
 from lsf.experiments import runner
 from lsf.experiments.archive import Archive
 from lsf.experiments.claims import writing
 from lsf.experiments.folder import Job
+from lsf.fusion.algorithm import Fusion
 from lsf.fusion.library import Record
 from lsf.report.page import write_report
 
@@ -152,6 +154,52 @@ def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatc
     ]
 
 
+def test_methods_draw_the_same_numbers_unless_the_run_is_of_format_1(tmp_path):
+    experiment = {"tasks": [{"maze": "easy1", "episodes": 3}], "method": {"a": {}, "b": {}}}
+    for version, same in ((1, False), (2, True)):
+        run = lsf.run(experiment | {"format": version}, out=tmp_path / str(version), jobs=1)
+        assert np.array_equal(*(records[0].episodes for records in run.results.values())) is same
+
+
+def test_methods_share_the_motions_that_they_would_learn_alike(tmp_path, monkeypatch):
+    recipe, maze = MOTIONS["tasks"]
+    experiment = MOTIONS | {
+        "tasks": [recipe | {"episodes": 16, "method": "motions"}, maze | {"episodes": 1}],
+        "method": {"motions": {"strategies": ["gait"]}},
+        "methods": ["q-lambda", "lsf"],
+    }
+    concluded, conclude = [], Fusion.conclude
+    monkeypatch.setattr(Fusion, "conclude", lambda self: concluded.append(self.record.task) or conclude(self))
+    shared = lsf.run(experiment, out=tmp_path / "shared", jobs=1)
+    assert sorted(concluded) == ["crawl", "easy1", "easy1"]
+    assert set(shared.episodes["strategy"][shared.episodes["task"] == "crawl"]) == {"gait"}
+    expected = contents(shared)
+    for lost in (shared.archive_path(Job(1, 0)), shared.path / "episodes.csv"):
+        lost.unlink()
+    assert contents(lsf.resume(shared, jobs=1)) == expected and concluded.count("crawl") == 1
+    monkeypatch.setattr(runner, "motion_sources", lambda run: [(0, 0), (1, 0)])
+    assert contents(lsf.run(experiment, out=tmp_path / "apart", jobs=1)) == expected
+
+
+def test_motions_are_not_shared_across_settings_that_they_read():
+    sweep = {"motion.population": [8, 16], "maze.width": [0.3, 0.4]}
+    plan = plan_of(*MOTIONS["tasks"], robot="humanoid")
+    experiment = plan.experiment.model_copy(update={"sweep": sweep})
+    run = SimpleNamespace(experiment=experiment, variants=list(experiment.variants()))
+    assert runner.motion_sources(run) == [(0, 0), (0, 1), (2, 0), (2, 1)]
+
+
+def test_a_budget_of_steps_ends_with_the_episode_that_spends_it(tmp_path, monkeypatch):
+    run = lsf.maze("easy1", "easy2", steps=700, runs=2, out=tmp_path / "whole", jobs=1)
+    for record in (record for records in run.results.values() for record in records):
+        spent = record.episodes["decisions"].cumsum()
+        assert spent[-2] < 700 <= spent[-1] == record.steps
+    monkeypatch.setattr(runner, "SLICE_SECONDS", 0.0)
+    monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+    assert contents(lsf.run(run.path / "config.toml", out=tmp_path / "sliced", jobs=1)) == contents(run)
+    assert len(lsf.maze("easy1", steps=10**6, episodes=3, out=tmp_path / "both").episodes["return"]) == 3
+
+
 def test_a_log_tells_how_far_a_run_has_got(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("lsf.progress.SECONDS_BETWEEN_LINES", 0.0)
     with caplog.at_level("INFO", "lsf"):
@@ -174,7 +222,7 @@ def test_two_commands_cannot_write_one_folder(mazes):
 def newer(content):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as file:
-        file.writestr("lsf.json", json.dumps({"format": 2}))
+        file.writestr("lsf.json", json.dumps({"format": 99}))
     return buffer.getvalue()
 
 
@@ -189,7 +237,7 @@ def foreign(content):
         (lambda content: content[:-100], "is damaged"),
         (lambda content: content[:200] + b"x" + content[201:], "is damaged"),
         (foreign, "is not an lsf library file"),
-        (newer, "has format 2"),
+        (newer, "has format 99"),
     ],
 )
 def test_a_spoiled_file_is_refused_by_name(mazes, spoil, expected, tmp_path):

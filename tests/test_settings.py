@@ -74,7 +74,7 @@ def test_a_mistake_gets_one_message_and_no_folder(command, expected, capsys, tmp
     [
         (EXPERIMENT + "rnus = 3", "did you mean 'runs'"),
         (EXPERIMENT + "runs = 2.5", "runs: input should be a valid integer"),
-        (EXPERIMENT + "format = 2", "has format 2, and this lsf reads up to 1"),
+        (EXPERIMENT + "format = 3", "has format 3, and this lsf reads up to 2"),
         (EXPERIMENT + "[method.a]\nbase = 'b'\n[method.b]\nbase = 'a'", "is its own base"),
         (
             EXPERIMENT + "[sweep]\nselection.optimism = [1, -1]",

@@ -13,8 +13,7 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.errors import InputError, LsfError
 from lsf.experiments.experiment import FORMAT
-from lsf.experiments.migrations import migrate_header
-from lsf.experiments.reading import check_format
+from lsf.experiments.migrations import check_format, migrate_header
 from lsf.fusion.library import Module, Record
 from lsf.fusion.reward_stats import RewardStats
 

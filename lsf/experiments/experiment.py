@@ -10,13 +10,16 @@ from pydantic import Field, StrictBool, model_validator
 from lsf.errors import InputError
 from lsf.fusion.settings import Settings
 from lsf.robots.settings import RobotSettings
-from lsf.schema import Count, Name, Schema, Storable, Whole, merged
+from lsf.schema import Count, Name, Schema, Storable, Whole
 from lsf.tasks.recipe import Episodes, Recipe
 from lsf.worlds.mazes.maze import Maze
 
 FORMAT = 2
+POINT = "point"
+"""The one robot that has no file."""
 MOST_JOBS = 100_000
 MOST_ROWS = 50_000_000
+Steps = Annotated[Count, Field(le=10**12)]
 
 
 class OneTask(Schema):
@@ -36,8 +39,12 @@ class OneTask(Schema):
 
 class TaskSpec(OneTask):
     name: Name
-    episodes: Episodes
+    episodes: Episodes | None = None
+    steps: Steps | None = None
+    """The task ends when either budget is spent."""
     robot: str
+    method: Name | None = None
+    """The method that learns this task, whichever is being compared."""
     maze: Maze | None = None
     recipe: Recipe | None = None
 
@@ -61,8 +68,12 @@ class Experiment(Schema):
     seed: Annotated[Whole, Field(lt=2**62)] = 0
     """Run n has the seed `seed + n`."""
     runs: Count = 1
+    paired: StrictBool = True
+    """Whether the methods of one run draw from the same random streams."""
     methods: Annotated[tuple[Name, ...], Field(min_length=1)]
     library: tuple[str, ...] = ()
+    adapt: StrictBool = False
+    """Whether to use what the library learned with other physics."""
     tasks: Annotated[tuple[TaskSpec, ...], Field(min_length=1)]
     """Learned one after another."""
     film: StrictBool = False
@@ -77,7 +88,7 @@ class Experiment(Schema):
         jobs = self.runs * len(self.methods) * math.prod(map(len, self.sweep.values()))
         if jobs > MOST_JOBS:
             raise InputError(f"runs × methods × swept values is {jobs:,}, and the limit is {MOST_JOBS:,}")
-        if (rows := jobs * self.episodes_per_job) > MOST_ROWS:
+        if (rows := jobs * sum(task.episodes or 0 for task in self.tasks)) > MOST_ROWS:
             raise InputError(f"that is {rows:,} episodes in all, and the limit is {MOST_ROWS:,}")
         lists = {"methods": self.methods, "tasks": [task.name for task in self.tasks], **self.sweep}
         for key, items in lists.items():
@@ -86,14 +97,12 @@ class Experiment(Schema):
                     raise InputError(f"{key} has {item!r} twice; name each once")
         return self
 
-    @property
-    def episodes_per_job(self) -> int:
-        return sum(task.episodes for task in self.tasks)
+    def settings_of(self, variant: Variant, task: int) -> Settings:
+        method = self.tasks[task].method
+        return variant.settings if method is None else self.method[method]
 
     def variants(self) -> Iterator[Variant]:
         for method in self.methods:
             for values in itertools.product(*self.sweep.values()):
-                swept, settings = dict(zip(self.sweep, values, strict=True)), self.method[method]
-                if swept:
-                    settings = Settings.parse(merged(settings.model_dump(), swept), "sweep")
-                yield Variant(method, swept, settings)
+                swept = dict(zip(self.sweep, values, strict=True))
+                yield Variant(method, swept, self.method[method].changed(swept, "sweep"))

@@ -15,7 +15,7 @@ import numpy as np
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, Variant
-from lsf.experiments.reading import check_format
+from lsf.experiments.migrations import migrate_config
 from lsf.files import csv_text, file_name, replacing, user_path
 from lsf.fusion.library import Record
 from lsf.schema import read_text, read_toml
@@ -37,6 +37,23 @@ class Job(NamedTuple):
     run: int
 
 
+class Progress(NamedTuple):
+    """How far a job has got."""
+
+    tasks: int = 0
+    """Those that are finished. The rest is of the task after them."""
+    episodes: int = 0
+    steps: int = 0
+    status: str = ""
+
+    @classmethod
+    def of(cls, records: list[Record]) -> Progress:
+        if not records or records[-1].champion is not None:
+            return cls(len(records))
+        last = records[-1]
+        return cls(len(records) - 1, len(last.episodes), last.steps, last.status)
+
+
 class Run:
     """A run folder, finished or not. Reading it imports none of the code that it names."""
 
@@ -46,9 +63,8 @@ class Run:
         if not config.is_file():
             raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
         table = read_toml(config)
-        check_format(table.get("format", 0), config)
         self.digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
-        self.experiment = Experiment.parse(table, config)
+        self.experiment = Experiment.parse(migrate_config(table, config), config)
         self.variants: list[Variant] = list(self.experiment.variants())
 
     def __repr__(self) -> str:
@@ -95,13 +111,16 @@ class Run:
         self.check_nothing_is_lost(self._stored)
         return self._stored
 
+    def is_finished(self, records: list[Record]) -> bool:
+        return len(records) == len(self.experiment.tasks) and records[-1].champion is not None
+
     def check_nothing_is_lost(self, jobs: dict[Job, list[Record]]) -> None:
         """Once library files are deleted, episodes.csv is all that is left of them, and must be kept."""
-        table, planned = self.path / EPISODES, self.experiment.episodes_per_job
+        table = self.path / EPISODES
+        if not table.exists() or all(map(self.is_finished, jobs.values())):
+            return
         counts = {job: sum(len(each.episodes) for each in records) for job, records in jobs.items()}
         shortest, stored = min(counts, key=counts.__getitem__), sum(counts.values())
-        if counts[shortest] == planned or not table.exists():
-            return
         with table.open(newline="", encoding="utf-8", errors="replace") as file:
             listed = sum(1 for row in csv.reader(file) if row) - 1
         if listed > stored:

@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 from lsf.experiments.archive import Archive
 from lsf.experiments.blas import one_blas_thread
-from lsf.experiments.folder import Job
+from lsf.experiments.folder import Job, Progress
 from lsf.experiments.plan import Plan
 
 
 class Slice(NamedTuple):
     state: bytes
-    episodes: int
-    """In all the job's tasks so far."""
-    finished: bool
+    progress: Progress
 
 
 _of_thread = threading.local()
@@ -43,14 +41,13 @@ def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, t
                 rng.bit_generator.state = stream
             fusion = plan.fusion(job, index, records, rng, threads)
             records[index:] = [fusion.record]
-            while fusion.done < fusion.budget:
+            while fusion.progress < 1:
                 fusion.take_turn()
                 if time.monotonic() > deadline:
                     break
-            if fusion.done < fusion.budget:
+            if fusion.progress < 1:
                 stream = dict(rng.bit_generator.state)
                 break
             fusion.conclude()
             index, stream = index + 1, None
-    episodes = sum(len(record.episodes) for record in records)
-    return Slice(Archive(records, plan.digest, stream, list(job)).to_bytes(), episodes, index == tasks)
+    return Slice(Archive(records, plan.digest, stream, list(job)).to_bytes(), Progress.of(records))

@@ -22,6 +22,10 @@ def solved_at(successes: np.ndarray) -> int | None:
     return int(solved.argmax()) + SOLVED_WINDOW if solved.any() else None
 
 
+def is_solved(record: Record) -> bool:
+    return solved_at(record.episodes["outcome"] == Outcome.GOAL) is not None
+
+
 def collapsed(successes: np.ndarray) -> bool:
     """Whether it solved the maze, and yet failed in more than half of some later 20 episodes."""
     count = solved_at(successes)
@@ -63,7 +67,7 @@ def tallies(record: Record, kind: Kind) -> dict[str, int]:
         return counts
     successes = record.episodes["outcome"] == Outcome.GOAL
     return counts | {
-        "solved": int(solved_at(successes) is not None),
+        "solved": int(is_solved(record)),
         "collapsed": int(collapsed(successes)),
         "greedy_failed": int("path_ratio" not in record.figures),
     }

@@ -1,6 +1,21 @@
 """Brings what earlier releases stored up to the current format, as it is read."""
 
+from pathlib import Path
 from typing import Any
+
+from lsf.errors import InputError
+from lsf.experiments.experiment import FORMAT
+
+
+def check_format(version: object, path: Path | str) -> None:
+    if not isinstance(version, int) or version > FORMAT:
+        raise InputError(f"{path} has format {version}, and this lsf reads up to {FORMAT}; upgrade lsf")
+
+
+def migrate_config(table: dict[str, Any], path: Path | str) -> dict[str, Any]:
+    """Returns an experiment's table as the current format would state it."""
+    check_format(version := table.get("format", FORMAT), path)
+    return {"paired": False} | table if version < 2 else table
 
 
 def migrate_header(header: dict[str, Any]) -> None:

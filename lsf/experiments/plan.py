@@ -1,6 +1,7 @@
 """An experiment with everything that it names loaded: all that a worker needs, wherever it runs."""
 
 import functools
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -13,19 +14,20 @@ import tomli_w
 from lsf import DISTRIBUTION
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
-from lsf.experiments.experiment import Experiment, Variant
+from lsf.experiments.experiment import POINT, Experiment, Variant
 from lsf.experiments.extensions import Extensions, code_of_world, is_code, short_name
 from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
-from lsf.experiments.inheritance import inherited, lacking_primitives
+from lsf.experiments.inheritance import inherited, lacking_primitives, match_robots, robot_for
 from lsf.experiments.tasks import make_task
 from lsf.files import file_name, write_file
 from lsf.fusion.algorithm import Fusion
 from lsf.fusion.context import Context, Strategy, Task
 from lsf.fusion.kinds import Kinds
 from lsf.fusion.library import Record
+from lsf.fusion.settings import Settings
 from lsf.robots.robot import Robot, load_robot
-from lsf.robots.settings import RobotSettings
 from lsf.strategies import STRATEGIES
+from lsf.tasks.recipe import MOST_EPISODES
 
 
 def installed_versions() -> dict[str, str]:
@@ -47,8 +49,9 @@ class Plan:
     def prepare(cls, experiment: Experiment, extensions: Extensions, may_import: bool) -> Plan:
         """Loads and checks everything, so that a mistake shows before any work is done."""
         library = inherited(experiment.library)
-        robots = {name: _robot(name, experiment, library) for name in _robot_names(experiment)}
-        library[:0] = lacking_primitives(experiment.tasks, robots, library)
+        robots = {name: robot_for(library, name, experiment) for name in _robot_names(experiment)}
+        match_robots(library, robots.values(), experiment.adapt)
+        library[:0] = lacking_primitives(experiment, robots, library)
         plan = cls(experiment, list(experiment.variants()), robots, library, extensions)
         for name in plan._code_names() if may_import else ():
             extensions.load(name)
@@ -59,7 +62,7 @@ class Plan:
     def reopen(cls, run: Run, extensions: Extensions) -> Plan:
         experiment = run.experiment
         robots = {name: load_robot(run.path / name) for name in _robot_names(experiment)}
-        library = inherited(run.path / name for name in experiment.library)
+        library = [record for name in experiment.library for record in Archive.read(run.path / name).records]
         return cls(experiment, run.variants, robots, library, extensions, run.digest)
 
     def __getstate__(self) -> dict[str, object]:
@@ -98,9 +101,12 @@ class Plan:
                 if spec.recipe:
                     motions.append(replace(fusion.record, modules={first.name: first}, champion=first.name))
 
+    def settings(self, variant: int, index: int) -> Settings:
+        return self.experiment.settings_of(self.variants[variant], index)
+
     def task(self, variant: int, index: int) -> Task:
         if (variant, index) not in self._tasks:
-            spec, settings = self.experiment.tasks[index], self.variants[variant].settings
+            spec, settings = self.experiment.tasks[index], self.settings(variant, index)
             robot, overrides = self.robots.get(spec.robot), self.experiment.robot_settings
             self._tasks[variant, index] = make_task(spec, settings, robot, overrides, self.extensions)
         return self._tasks[variant, index]
@@ -112,9 +118,19 @@ class Plan:
         record = (
             records[index] if index < len(records) else Record(task.name, task.robot, task.about(library))
         )
+        names = self._robot_names_now(records)
         for each in (*library, record):
             each.revive(self._kinds)
-        return Context(task, self.variants[job.variant].settings, record, library, threads)
+            each.robot = names.get(each.robot, each.robot)
+        return Context(task, self.settings(job.variant, index), record, library, threads)
+
+    def _robot_names_now(self, records: list[Record]) -> dict[str, str]:
+        """Maps the names that the run stored for its robots to those that this release gives them."""
+        names = {each.build: each.identity for each in self.robots.values() if self.experiment.format < 2}
+        for record, spec in zip(records, self.experiment.tasks, strict=False):
+            if spec.robot in self.robots:
+                names[record.robot] = self.robots[spec.robot].identity
+        return names
 
     def fusion(
         self, job: Job, index: int, records: list[Record], rng: np.random.Generator, threads: int = 1
@@ -122,11 +138,13 @@ class Plan:
         context = self.context(job, index, records, threads)
         names = context.settings.strategies or context.task.strategies
         strategies = {short_name(name): self._strategy(name) for name in names}
-        return Fusion(context, strategies, self.experiment.tasks[index].episodes, rng)
+        spec = self.experiment.tasks[index]
+        return Fusion(context, strategies, spec.episodes or MOST_EPISODES, rng, spec.steps or math.inf)
 
     def rng(self, job: Job, index: int) -> np.random.Generator:
-        method = zlib.crc32(self.variants[job.variant].method.encode())
-        return np.random.default_rng([self.experiment.seed + job.run, method, index])
+        """Paired methods all draw from the stream of `lsf`."""
+        method = "lsf" if self.experiment.paired else self.variants[job.variant].method
+        return np.random.default_rng([self.experiment.seed + job.run, zlib.crc32(method.encode()), index])
 
     @functools.cached_property
     def _kinds(self) -> dict[str, Kinds]:
@@ -149,7 +167,8 @@ class Plan:
         return strategy()
 
     def _code_names(self) -> Iterator[str]:
-        names = [name for variant in self.variants for name in variant.settings.strategies or ()]
+        settings = [*self.experiment.method.values(), *(variant.settings for variant in self.variants)]
+        names = [name for each in settings for name in each.strategies or ()]
         for recipe in (task.recipe for task in self.experiment.tasks if task.recipe):
             names += [*recipe.strategies, recipe.reward_function or ""]
         yield from filter(is_code, dict.fromkeys(names))
@@ -158,15 +177,5 @@ class Plan:
 
 def _robot_names(experiment: Experiment) -> list[str]:
     return list(
-        dict.fromkeys(task.robot for task in experiment.tasks if task.robot != "point" and not task.world)
+        dict.fromkeys(task.robot for task in experiment.tasks if task.robot != POINT and not task.world)
     )
-
-
-def _robot(name: str, experiment: Experiment, library: list[Record]) -> Robot:
-    """Motions work only with the gains and pose that they were learned with, so those come along."""
-    settings = experiment.robot_settings
-    identity = load_robot(name, settings).identity
-    for record in reversed(library):
-        if record.robot == identity and "robot_settings" in record.about:
-            settings = settings.over(RobotSettings.parse(record.about["robot_settings"], record.title))
-    return load_robot(name, settings)

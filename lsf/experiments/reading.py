@@ -10,10 +10,12 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from lsf.bundled import bundled, bundled_methods, locate
 from lsf.errors import InputError, unknown
-from lsf.experiments.experiment import FORMAT, Experiment, OneTask, TaskSpec
+from lsf.experiments.experiment import POINT, Experiment, OneTask, Steps, TaskSpec
 from lsf.experiments.extensions import is_code
+from lsf.experiments.migrations import migrate_config
 from lsf.files import user_path
 from lsf.fusion.settings import Settings
+from lsf.robots.settings import RobotSettings
 from lsf.schema import Name, Schema, Whole, merged, plain, several
 from lsf.tasks.recipe import Episodes, Recipe, recipe_table
 from lsf.worlds.mazes.files import load_maze
@@ -27,7 +29,9 @@ MAZE_EPISODES, GYM_EPISODES = 100, 3000
 class WrittenTask(OneTask):
     name: Name | None = None
     episodes: Episodes | None = None
+    steps: Steps | None = None
     robot: str | None = None
+    method: Name | None = None
     maze: str | dict[str, Any] | list[list[Any]] | None = None
     recipe: str | dict[str, Any] | None = None
     start: tuple[Whole, Whole] | None = None
@@ -51,6 +55,8 @@ class WrittenExperiment(Schema):
     seed: Any = 0
     runs: Any = 1
     film: Any = False
+    paired: Any = True
+    adapt: Any = False
     robot: str | None = None
     methods: tuple[str, ...] | None = None
     library: tuple[str, ...] = ()
@@ -69,9 +75,11 @@ class Overrides:
     seed: int | None = None
     runs: int | None = None
     episodes: int | None = None
+    steps: int | None = None
     methods: str | Sequence[str] | None = None
     library: Any = None
     """A path, or several."""
+    adapt: bool | None = None
     settings: Mapping[str, Any] | None = None
     """By dotted key. Keys under `robot.` and `recipe.` go to the robot and to every recipe."""
 
@@ -90,15 +98,9 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def check_format(version: object, path: Path | str) -> None:
-    if not isinstance(version, int) or version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this lsf reads up to {FORMAT}; upgrade lsf")
-
-
 def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Overrides) -> Experiment:
-    """Files that `table` names are relative to `base`."""
-    check_format(table.get("format", FORMAT), source)
-    written = WrittenExperiment.parse(table, source)
+    """Returns the experiment with every name looked up. Files that `table` names are relative to `base`."""
+    written = WrittenExperiment.parse(migrate_config(table, source), source)
     asked = merged({}, plain(overrides.settings or {}))
     robot_changes, recipe_changes = asked.pop("robot", {}), asked.pop("recipe", {})
     if not isinstance(robot_changes, dict) or not isinstance(recipe_changes, dict):
@@ -110,40 +112,47 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     ]
     if recipe_changes and not any(task.recipe for task in tasks):
         raise InputError("--set names a key of a recipe, but there is no recipe to learn here")
-    if robot_changes and all(task.robot == "point" or task.world for task in tasks):
+    if robot_changes and all(task.robot == POINT or task.world for task in tasks):
         raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
-    names = tuple(plain(several(overrides.methods)) or written.methods or written.method or ["lsf"])
-    shared = merged({}, written.settings)
-    defaults = Settings().model_dump()
-    Settings.parse(merged(defaults, shared), f"{source}: settings")
-    Settings.parse(merged(defaults, asked), "--set")
-    methods = {}
-    for name in names:
-        own = merged(defaults, _method_table(name, written.method, shared, ()))
-        methods[name] = Settings.parse(merged(_anchored(own, base), asked), f"{source}: method.{name}")
 
-    robot_settings: dict[str, Any] = {}
-    for recipe in (task.recipe for task in tasks if task.recipe):
-        own = recipe.robot.model_dump(exclude_none=True)
-        if merged(own, robot_settings) != merged(robot_settings, own):
-            raise InputError(f"the recipe {recipe.name!r} sets the robot differently from one before it")
-        robot_settings = merged(robot_settings, own)
-    robot_settings = merged(merged(robot_settings, written.robot_settings), robot_changes)
-    experiment = {
+    of_tasks = [task.method for task in tasks if task.method]
+    defined = [name for name in written.method if name not in of_tasks]
+    names = plain(several(overrides.methods)) or written.methods or defined or ["lsf"]
+    shared, methods = merged({}, written.settings), {}
+    Settings().changed(shared, f"{source}: settings")
+    Settings().changed(asked, "--set")
+    for name in (*names, *of_tasks):
+        own = _anchored(_method_table(name, written.method, shared, ()), base)
+        methods[name] = Settings().changed(merged(own, asked), f"{source}: method.{name}")
+
+    robot_settings = _robot_settings_of_recipes(tasks).changed(
+        written.robot_settings, f"{source}: robot_settings"
+    )
+    experiment = written.model_dump(include={"description", "film", "paired"}) | {
         "name": written.name or Path(source).stem,
-        "description": written.description,
         "seed": written.seed if overrides.seed is None else overrides.seed,
         "runs": written.runs if overrides.runs is None else overrides.runs,
         "methods": names,
         "library": [base / user_path(each) for each in written.library]
         + [user_path(each) for each in several(overrides.library)],
+        "adapt": overrides.adapt or written.adapt,
         "tasks": _numbered(tasks),
-        "film": written.film,
-        "robot_settings": robot_settings,
+        "robot_settings": robot_settings.changed(robot_changes, "--set: robot"),
         "sweep": _flattened(written.sweep),
         "method": methods,
     }
     return Experiment.parse(experiment, source)
+
+
+def _robot_settings_of_recipes(tasks: list[TaskSpec]) -> RobotSettings:
+    """Returns what the recipes set between them. They share one robot, so they must agree."""
+    settings = RobotSettings()
+    for recipe in (task.recipe for task in tasks if task.recipe):
+        before, own = settings.model_dump(exclude_none=True), recipe.robot.model_dump(exclude_none=True)
+        if merged(own, before) != merged(before, own):
+            raise InputError(f"the recipe {recipe.name!r} sets the robot differently from one before it")
+        settings = settings.changed(own, f"the recipe {recipe.name!r}")
+    return settings
 
 
 def _method_table(
@@ -178,14 +187,18 @@ def _code_path(name: Any, base: Path) -> Any:
 def _tasks(
     written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, recipe_changes: dict[str, Any]
 ) -> list[TaskSpec]:
-    robot = written.robot or robot or ("humanoid" if written.recipe is not None else "point")
-    if written.world is None and robot != "point" and robot not in bundled("robot"):
+    robot = written.robot or robot or ("humanoid" if written.recipe is not None else POINT)
+    if written.world is None and robot != POINT and robot not in bundled("robot"):
         robot = str(locate("robot", robot, base))
-    episodes = written.episodes if overrides.episodes is None else overrides.episodes
+    given = written if overrides.episodes is None and overrides.steps is None else overrides
 
-    def task(name: str, usual_episodes: int, **what: Any) -> TaskSpec:
-        count = usual_episodes if episodes is None else episodes
-        return TaskSpec.parse({"name": name, "episodes": count, "robot": robot, **what}, f"task {name!r}")
+    def task(name: str, episodes: int, steps: int | None = None, **what: Any) -> TaskSpec:
+        """`episodes` and `steps` are the usual budget. A budget that is given replaces both."""
+        budget: dict[str, Any] = {"steps": steps} if steps else {"episodes": episodes}
+        if given.episodes is not None or given.steps is not None:
+            budget = {"episodes": given.episodes, "steps": given.steps}
+        table = {"name": name, "robot": robot, "method": written.method} | budget | what
+        return TaskSpec.parse(table, f"task {name!r}")
 
     if written.recipe is not None:
         if isinstance(written.recipe, str):
@@ -196,7 +209,10 @@ def _tasks(
         if "reward_function" in table:
             table["reward_function"] = _code_path(table["reward_function"], path.parent)
         ways = Recipe.parse(table, path).ways()
-        return [task(written.name or way.name, way.episodes, recipe=way) for way in ways]
+        return [
+            task(written.name or way.name, way.episodes, getattr(way, "steps", None), recipe=way)
+            for way in ways
+        ]
     if isinstance(written.maze, dict):
         maze = Maze.parse({"name": written.name or "maze"} | written.maze, "maze")
         shortest_path(maze)

@@ -41,8 +41,6 @@ def revive(
     spec = run.experiment.tasks[index]
     if number not in range(run.experiment.runs):
         raise InputError(f"there is no run {number!r}; choose from 0 to {run.experiment.runs - 1}")
-    if episode is not None and not 0 <= episode < spec.episodes:
-        raise InputError(f"{spec.name!r} has no episode {episode}; choose from 0 to {spec.episodes - 1}")
     job = Job(run.best_variant(index) if method is None else run.variant_index(method), number)
     records, label = run.records(job, learned=True), run.variants[job.variant].label
     if len(records) <= index or records[index].champion is None:
@@ -51,12 +49,14 @@ def revive(
         )
     rng = plan.rng(job, index)
     if episode is not None:
+        if episode not in range(count := len(records[index].episodes)):
+            raise InputError(f"{spec.name!r} has no episode {episode}; choose from 0 to {count - 1}")
         plan.check()
         fusion = plan.fusion(job, index, records[:index], rng)
         acting = fusion.learn_until(episode)
         # The last turn is cut short here, which may change its episodes.
         settled = slice(max(episode - fusion.settings.behavior_interval, 0))
-        if not np.array_equal(fusion.rows[settled], records[index].episodes[settled]):
+        if not np.array_equal(fusion.record.episodes[settled], records[index].episodes[settled]):
             logging.getLogger("lsf").warning(
                 "Episode %d is only like the run's own, which another machine or version learned.", episode
             )

@@ -1,4 +1,4 @@
-"""Percentile bootstrap intervals over independent runs. Equal samples always give equal intervals."""
+"""Percentile bootstrap intervals over runs. Equal samples always give equal intervals."""
 
 import functools
 import math
@@ -20,26 +20,55 @@ class Estimate(NamedTuple):
     low: float = math.nan
     """Of the 95 % interval. One run has none."""
     high: float = math.nan
+    bound: str = ""
+    """If runs ended too soon to give it, `value` is a "lower" or an "upper" bound, or is "unknown"."""
 
 
-def estimate(sample: ArrayLike, statistic: str) -> Estimate:
-    """`statistic` is "median" or "mean". A median's sample may hold infinities."""
-    values = np.asarray(sample, float)
-    value = float(getattr(np, statistic)(values))
-    if len(values) == 1:
-        return Estimate(value)
-    return Estimate(value, *_interval(_RESAMPLERS[statistic](values, 0)).tolist())
+def estimate(sample: ArrayLike, statistic: str, censored: ArrayLike = False) -> Estimate:
+    """Returns the sample's "median" or "mean". A median's sample may hold infinities.
+
+    A value that is `censored` is only a lower bound, so the interval allows it to be anything above.
+    """
+    ends = _ends(sample, censored)
+    value, most = getattr(np, statistic)(ends, axis=1).tolist()
+    bound = "lower" if most > value else ""
+    if ends.shape[1] == 1:
+        return Estimate(value, bound=bound)
+    lows, highs = (_interval(_RESAMPLERS[statistic](each, 0)).tolist() for each in ends)
+    return Estimate(value, lows[0], highs[1], bound)
 
 
-def ratio(above: ArrayLike, below: ArrayLike, statistic: str) -> Estimate:
-    """The ratio of two independent, positive samples' medians or means."""
-    samples = [np.asarray(each, float) for each in (above, below)]
-    value = float(getattr(np, statistic)(samples[0]) / getattr(np, statistic)(samples[1]))
-    if min(map(len, samples)) == 1:
-        return Estimate(value)
-    tops, bottoms = (_RESAMPLERS[statistic](each, stream) for stream, each in enumerate(samples))
-    count = min(len(tops), len(bottoms))
-    return Estimate(value, *_interval(tops[:count] / bottoms[:count]).tolist())
+def ratio(
+    above: ArrayLike,
+    below: ArrayLike,
+    statistic: str,
+    paired: bool = False,
+    censored: tuple[ArrayLike, ArrayLike] = (False, False),
+) -> Estimate:
+    """Returns the ratio of two positive samples' medians or means. Paired runs are resampled together."""
+    function = getattr(np, statistic)
+    tops, bottoms = _ends(above, censored[0]), _ends(below, censored[1])[::-1]
+    least, most = (function(tops, axis=1) / function(bottoms, axis=1)).tolist()
+    if least == most:
+        value, bound = least, ""
+    else:
+        value, bound = (least, "lower") if least else (most, "upper" if most < math.inf else "unknown")
+    if min(tops.shape[1], bottoms.shape[1]) == 1:
+        return Estimate(value, bound=bound)
+
+    def interval(top: Floats, bottom: Floats) -> list[float]:
+        if paired:
+            runs = _resampled_runs(len(top))
+            return _interval(function(top[runs], axis=1) / function(bottom[runs], axis=1)).tolist()
+        top, bottom = _RESAMPLERS[statistic](top, 0), _RESAMPLERS[statistic](bottom, 1)
+        return _interval(top[: len(bottom)] / bottom[: len(top)]).tolist()
+
+    return Estimate(value, interval(tops[0], bottoms[0])[0], interval(tops[1], bottoms[1])[1], bound)
+
+
+def _ends(sample: ArrayLike, censored: ArrayLike) -> Floats:
+    """The least and the most that each run's value can be, as (2, runs)."""
+    return np.array([sample, np.where(censored, np.inf, sample)], float)
 
 
 def mean_band(curves: Floats) -> Floats:
@@ -82,8 +111,16 @@ def _middle_ranks(size: int, stream: int) -> np.ndarray:
 @functools.lru_cache(maxsize=4)
 def _weights(size: int, stream: int) -> Floats:
     """Each run's share in each resample."""
-    count = min(RESAMPLES, max(_FEWEST_RESAMPLES, _MOST_WEIGHTS // size))
-    return np.random.default_rng(stream).multinomial(size, np.full(size, 1 / size), count) / size
+    return np.random.default_rng(stream).multinomial(size, np.full(size, 1 / size), _resamples(size)) / size
+
+
+@functools.lru_cache(maxsize=4)
+def _resampled_runs(size: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(size, size=(_resamples(size), size))
+
+
+def _resamples(size: int) -> int:
+    return min(RESAMPLES, max(_FEWEST_RESAMPLES, _MOST_WEIGHTS // size))
 
 
 _RESAMPLERS = {"median": _medians, "mean": _means}

@@ -11,8 +11,8 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.experiments.experiment import TaskSpec, Variant
 from lsf.experiments.folder import Job, Run
-from lsf.experiments.measures import Kind, measure
-from lsf.experiments.statistics import Estimate, estimate
+from lsf.experiments.measures import Kind, is_solved, measure
+from lsf.experiments.statistics import Estimate, estimate, ratio
 from lsf.fusion.library import Record
 
 HEADLINES: dict[Kind, tuple[str, ...]] = {
@@ -32,6 +32,8 @@ class Series:
     prefix: str
     """The folder's name, where that is needed to tell series apart."""
     variant: Variant
+    seed: int | None
+    """Of its first run, if its runs are paired with other methods'."""
 
     @property
     def name(self) -> str:
@@ -71,9 +73,33 @@ class Sample:
         names = dict.fromkeys(name for row in rows for name in row)
         return {name: np.array([row[name] for row in rows if name in row], float) for name in names}
 
+    @property
+    def episodes(self) -> int:
+        """The most in any run: the budget, unless that is in steps."""
+        longest = max((len(record.episodes) for record in self.begun.values()), default=0)
+        return longest if self.spec.steps else self.spec.episodes or 0
+
+    def censored(self, name: str) -> np.ndarray:
+        """Marks the runs whose measure is only a lower bound, since they never solved the maze."""
+        return np.array(
+            name.endswith("_to_solve") and [not is_solved(each) for each in self.finished.values()]
+        )
+
     def estimate(self, name: str) -> Estimate:
-        values = self.measures.get(name)
-        return Estimate(np.nan) if values is None else estimate(values, STATISTICS[self.kind])
+        if name not in self.measures:
+            return Estimate(np.nan)
+        return estimate(self.measures[name], STATISTICS[self.kind], self.censored(name))
+
+    def ratio(self, other: Sample, name: str) -> Estimate:
+        samples, censored = (
+            (self.measures[name], other.measures[name]),
+            (self.censored(name), other.censored(name)),
+        )
+        return ratio(*samples, STATISTICS[self.kind], self.is_paired_with(other), censored)
+
+    def is_paired_with(self, other: Sample) -> bool:
+        seed = self.series.seed
+        return seed is not None and seed == other.series.seed and list(self.finished) == list(other.finished)
 
     @property
     def merit(self) -> float:
@@ -115,7 +141,10 @@ class Study:
         topics: dict[Any, Topic] = {}
         for run, name in zip(runs, self.names, strict=True):
             for number, variant in enumerate(run.variants):
-                self.series.append(Series(f"{name}: " if ambiguous and len(runs) > 1 else "", variant))
+                prefix = f"{name}: " if ambiguous and len(runs) > 1 else ""
+                self.series.append(
+                    Series(prefix, variant, run.experiment.seed if run.experiment.paired else None)
+                )
                 jobs = [run.results[Job(number, each)] for each in range(run.experiment.runs)]
                 for index, spec in enumerate(run.experiment.tasks):
                     # Tasks share a panel only if they are the same problem, whatever their names say.

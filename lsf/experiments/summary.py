@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from lsf.experiments.diagnosis import diagnose
 from lsf.experiments.experiment import FORMAT
 from lsf.experiments.lineage import score_by_strategy
 from lsf.experiments.measures import acting_strategies, tallies
-from lsf.experiments.statistics import Estimate, estimate, ratio
+from lsf.experiments.statistics import Estimate, estimate
 from lsf.experiments.study import HEADLINES, STATISTICS, Sample, Study, Topic
 
 PAPER_TABLE = (
@@ -69,13 +70,15 @@ def _figures(sample: Sample) -> Table:
     figures = {
         "name": sample.series.name,
         "swept": sample.series.variant.swept,
-        "episodes": sample.spec.episodes,
+        "episodes": sample.episodes,
+        "steps": sample.spec.steps,
         "runs": len(records),
         "runs_planned": sample.planned,
         **counts,
         "measures": {name: _entry(sample.estimate(name), statistic) for name in sample.measures},
         "strategy_shares": {name: _number(count / acted.total()) for name, count in sorted(acted.items())},
         "notes": list(dict.fromkeys(note for record in sample.begun.values() for note in record.notes)),
+        "warnings": list(diagnose(sample)),
     }
     if sample.kind == "motion":
         splits = [score_by_strategy(record) for record in records]
@@ -98,10 +101,12 @@ def _comparisons(topic: Topic) -> Iterator[Table]:
             peers[repr(sample.series.variant.swept)].append(sample)
     for group in peers.values():
         for one, other in itertools.permutations(group, 2):
-            yield {"method": one.series.label, "against": other.series.label} | {
-                name: _entry(ratio(one.measures[name], other.measures[name], STATISTICS[topic.kind]), "ratio")
-                for name in HEADLINES[topic.kind]
+            pair = {
+                "method": one.series.label,
+                "against": other.series.label,
+                "paired": one.is_paired_with(other),
             }
+            yield pair | {name: _entry(one.ratio(other, name), "ratio") for name in HEADLINES[topic.kind]}
 
 
 def _missing(study: Study) -> Iterator[str]:
@@ -117,7 +122,9 @@ def _missing(study: Study) -> Iterator[str]:
 
 def _entry(found: Estimate, name: str) -> Table:
     interval = None if math.isnan(found.low) else [_number(found.low), _number(found.high)]
-    return {name: _number(found.value), "interval": interval}
+    return {name: _number(found.value), "interval": interval} | (
+        {"bound": found.bound} if found.bound else {}
+    )
 
 
 def _number(value: float) -> float | None:

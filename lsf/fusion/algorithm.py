@@ -1,6 +1,7 @@
 """Algorithm 1: learning strategy fusion. It knows no particular strategy, robot or task."""
 
 import copy
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -21,45 +22,77 @@ def _competing(behaviors: list[Behavior]) -> list[Behavior]:
 
 
 class Fusion:
+    """Learns one task, until `budget` episodes or `steps` control steps are spent."""
+
     def __init__(
-        self, context: Context, strategies: Mapping[str, Strategy], budget: int, rng: np.random.Generator
+        self,
+        context: Context,
+        strategies: Mapping[str, Strategy],
+        budget: int,
+        rng: np.random.Generator,
+        steps: float = math.inf,
     ) -> None:
-        self.context, self.strategies, self.budget, self.rng = context, strategies, budget, rng
+        self.context, self.strategies, self.rng = context, strategies, rng
+        self.budget, self.steps = budget, steps
         self.record, self.settings = context.record, context.settings.selection
-        self.done = len(self.record.episodes)
-        self.rows = np.zeros(budget, EPISODE_ROW)
-        self.rows[: self.done] = self.record.episodes
+        self.rows = self.record.episodes
         if not self.record.modules:
             self._adopt_inherited()
 
+    @property
+    def done(self) -> int:
+        return len(self.record.episodes)
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return min(max(self.done / self.budget, self.record.steps / self.steps), 1.0)
+
     def take_turn(self, until: int | None = None) -> Behavior:
         """Lines 2 to 15, for the episodes up to the next selection."""
-        behavior = self.choose_behavior()
-        most = min((until or self.budget) - self.done, self.context.task.longest_turn)
+        behavior, start = self.choose_behavior(), self.done
+        most = min((until or self.budget) - start, self.context.task.longest_turn)
         results = behavior.train(self.context, most, self.rng)
-        rows = self.rows[self.done : self.done + len(results)]
+        end = start + len(results)
+        if end > len(self.rows):
+            self.rows = np.concatenate([self.record.episodes, np.zeros(end, EPISODE_ROW)])
+        rows = self.rows[start:end]
         for name in results.dtype.names or ():
             rows[name] = results[name]
         rows["score"] = self._scores(results)
         rows["behavior"] = list(self.record.modules).index(behavior.name)
         behavior.stats.observe(rows["score"].tolist(), self.settings.forgetting)
-        self.done += len(results)
-        self.record.arrays["episodes"] = self.rows[: self.done]
+        self.record.steps += int(self.context.task.steps(results).sum())
+        self.record.arrays["episodes"] = self.rows[:end]
         return behavior
 
     def learn_until(self, episode: int) -> Behavior:
-        """Returns the behaviour that is acting by then."""
+        """Returns the behaviour that is acting by then, or when the budget is spent."""
         behavior = self.take_turn(episode) if episode else self.choose_behavior()
-        while self.done < episode:
+        while self.done < episode and self.progress < 1:
             behavior = self.take_turn(episode)
         return behavior
 
     def choose_behavior(self) -> Behavior:
-        chosen = select(
-            self.candidates(), self.rows["score"][: self.done], self.budget, self.settings, self.rng
-        )
-        self.record.modules[chosen.name] = chosen
+        record, context = self.record, self.context
+        context.progress, context.steps_left = self.progress, self.steps - record.steps
+        # Selection counts in episodes, so a budget of steps stands for as many as it seems to allow.
+        episodes = min(self.budget, self.done * self.steps / record.steps) if record.steps else self.budget
+        candidates = self._without_setbacks(self.candidates())
+        chosen = select(candidates, record.episodes["score"], episodes, self.settings, self.rng)
+        record.modules[chosen.name] = chosen
         return chosen
+
+    def _without_setbacks(self, candidates: list[Behavior]) -> list[Behavior]:
+        """A continued task starts with its inherited best, and tries nothing blank while that succeeds."""
+        if (inherited := self.record.about.get("goes_on_from")) is None:
+            return candidates
+        if not self.done:
+            return [each for each in candidates if each.name == inherited] or candidates
+        lately = self.record.episodes["outcome"][-self.settings.behavior_interval :]
+        if np.mean(lately == Outcome.GOAL.value) < 0.5:
+            return candidates
+        return [each for each in candidates if each.stats.episodes or each.parent or each.promise]
 
     def candidates(self) -> list[Behavior]:
         """The task's behaviours and the new ones, after any supplementary strategies that are due."""
@@ -108,6 +141,8 @@ class Fusion:
     def _adopt_inherited(self) -> None:
         """Goes on from another run's modules, if it learned this very task in the same way."""
         record, context = self.record, self.context
+        for note in (note for other in context.library if other.origin for note in other.notes):
+            record.note(note)
         for other in reversed(context.library):
             if not other.origin or (other.task, other.robot) != (record.task, record.robot):
                 continue
@@ -120,6 +155,7 @@ class Fusion:
                 record.modules = copy.deepcopy(other.modules)
                 for module in record.modules.values():
                     module.parent = None
+                record.about["goes_on_from"] = champion.name
                 record.note(f"goes on from {champion.name!r} of {other.origin}")
                 return
             record.note(f"did not go on from {other.title}: {reason}")
@@ -142,5 +178,5 @@ class Fusion:
         scores = self.context.task.score(results)
         diverged = results["outcome"] == Outcome.DIVERGED.value
         if diverged.any():
-            scores[diverged] = min(scores.min(), self.rows["score"].min())
+            scores[diverged] = min(scores.min(), self.record.episodes["score"].min(initial=0.0))
         return scores

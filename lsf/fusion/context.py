@@ -1,13 +1,14 @@
 """The interfaces that Algorithm 1 works with: tasks, behaviours and strategies."""
 
 import abc
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast, get_args
 
 import numpy as np
 
-from lsf.arrays import Floats, Store
+from lsf.arrays import Floats, Ints, Store
 from lsf.control.episodes import Learner, Model
 from lsf.errors import InputError
 from lsf.fusion.library import Module, Record
@@ -31,7 +32,13 @@ class Behavior(Module):
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
         """Learns for one turn, of at most `most` episodes, and returns their results."""
         count = min(most, context.settings.selection.behavior_interval)
-        return context.task.run(context, self, count, rng, learning=True)
+        if context.steps_left == math.inf:
+            return context.task.run(context, self, count, rng, learning=True)
+        results, left = list[np.ndarray](), context.steps_left
+        while left > 0 and len(results) < count:
+            results.append(context.task.run(context, self, 1, rng, learning=True))
+            left -= context.task.steps(results[-1]).sum()
+        return np.concatenate(results)
 
     def report_arrays(self, context: Context) -> Store:
         """Arrays for the report to show, if this is the task's best behaviour."""
@@ -89,6 +96,10 @@ class Task(abc.ABC):
         """Why learning cannot go on from `record`, a task of the same name and robot; None if it can."""
         return "only motions and mazes can be continued"
 
+    def steps(self, results: np.ndarray) -> Ints:
+        """The control steps of each episode."""
+        return results["decisions"]
+
     def score(self, results: np.ndarray) -> Floats:
         """R = Σ r / T for each episode."""
         return results["return"] / results["sim_seconds"]
@@ -117,6 +128,9 @@ class Context:
     threads: int = 1
     physics: tuple[float | None, float | None] = (None, None)
     """Another time step and friction to be assessed in."""
+    progress: float = 0.0
+    """The share of the task's budget that was spent before this turn."""
+    steps_left: float = math.inf
     _made: dict[Hashable, Any] = field(default_factory=dict)
 
     def find[Met](self, need: Callable[..., Met]) -> Met | None:

@@ -1,8 +1,8 @@
 """The module library: everything that a run has learned, task by task, as plain data."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -42,9 +42,6 @@ class Module:
         return cls(**{each.name: getattr(self, each.name) for each in fields(self)})
 
 
-Kind = TypeVar("Kind", bound=Module)
-
-
 @dataclass(eq=False)
 class Record:
     """What was learned in one task, and how it went."""
@@ -61,6 +58,12 @@ class Record:
     figures: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """For the user: what was passed over, and why."""
+    steps: int = 0
+    """The control steps spent so far."""
+    status: str = ""
+    """A few words on how learning stands, for the progress bar."""
+    physics: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Of the robot that learned it, once it is handed down from its run folder."""
     arrays: Store = field(default_factory=dict, repr=False)
     """`episodes` holds a row per episode, and the rest is for the report."""
 
@@ -69,7 +72,7 @@ class Record:
         """Fields: return, decisions, sim_seconds, outcome, score (R) and behavior (an index of `modules`)."""
         return self.arrays.get("episodes", _NO_EPISODES)
 
-    def all(self, kind: type[Kind]) -> Iterator[Kind]:
+    def all[Kind: Module](self, kind: type[Kind]) -> Iterator[Kind]:
         return (module for module in self.modules.values() if isinstance(module, kind))
 
     def note(self, text: str) -> None:
@@ -85,9 +88,7 @@ class Record:
     def handed_down(self, origin: str) -> Record:
         """What another run may start from: the best behaviour and the supplementary modules."""
         kept = {n: m for n, m in self.modules.items() if n == self.champion or not m.stats.episodes}
-        return Record(
-            self.task, self.robot, self.about, self.origin or origin, kept, self.champion, self.figures
-        )
+        return replace(self, origin=self.origin or origin, modules=kept, notes=[], arrays={})
 
     @property
     def title(self) -> str:

@@ -26,7 +26,7 @@ def spread_of(scores: Floats) -> float:
 
 
 def selection_probabilities(
-    behaviors: Sequence[Behavior], scores: Floats, budget: int, settings: Selection
+    behaviors: Sequence[Behavior], scores: Floats, budget: float, settings: Selection
 ) -> Floats:
     """`scores` are the task's R so far, out of a `budget` of episodes.
 
@@ -49,7 +49,11 @@ def selection_probabilities(
 
 
 def select(
-    behaviors: Sequence[Behavior], scores: Floats, budget: int, settings: Selection, rng: np.random.Generator
+    behaviors: Sequence[Behavior],
+    scores: Floats,
+    budget: float,
+    settings: Selection,
+    rng: np.random.Generator,
 ) -> Behavior:
     if len(behaviors) == 1:
         return behaviors[0]

@@ -137,7 +137,7 @@ def _mark_tasks(axes: Axes, topics: Sequence[Topic], named: bool) -> list[int]:
 
 
 def _budget(topic: Topic) -> int:
-    return max(sample.spec.episodes for sample in topic.samples)
+    return max(sample.episodes for sample in topic.samples)
 
 
 def _edges(budget: int, most: int) -> Ints:

@@ -12,8 +12,9 @@ from lsf.report.plotting import Plot, add_legend, colours, new_figure, plain_tic
 from lsf.report.tables import title_of
 
 _MOST_DOTS = 50
+_ARROWS = " An arrow marks an interval that unsolved runs leave open."
 _MARKERS = "osD^v"
-_HEADER = ("task", "method", "measure", "runs", "value", "low", "high")
+_HEADER = ("task", "method", "measure", "runs", "value", "low", "high", "bound")
 
 
 def method_intervals(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[Plot]:
@@ -46,7 +47,7 @@ def method_intervals(topics: Sequence[Topic], shown: Mapping[Series, str]) -> It
             f"The {STATISTICS[kind]} over runs, with its 95 % bootstrap interval. "
             f"Up to {_MOST_DOTS} runs are also shown one by one, as small dots."
         )
-        yield Plot(f"intervals-{kind}", caption, figure, _HEADER, rows)
+        yield Plot(f"intervals-{kind}", caption + _ARROWS * (kind == "maze"), figure, _HEADER, rows)
 
 
 def sweep_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
@@ -70,8 +71,18 @@ def sweep_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
                 # Lines are set a little apart, so that their intervals do not hide each other.
                 x = np.array([values[key].index(sample.series.variant.swept[key]) for sample in line])
                 x = x + 0.25 * (index - (len(lines) - 1) / 2) / len(lines)
-                value, low, high = np.array([sample.estimate(name) for sample in line]).T
-                axes.vlines(x, low, high, color=paint[index])
+                estimates = [sample.estimate(name) for sample in line]
+                value, low, high = np.array([each[:3] for each in estimates]).T
+                ends = np.where(
+                    np.isinf(high),
+                    [sample.measures[name].max() if sample.finished else np.nan for sample in line],
+                    high,
+                )
+                axes.vlines(x, low, ends, color=paint[index])
+                unbounded = np.isinf(high) | [bool(each.bound) for each in estimates]
+                axes.plot(
+                    x[unbounded], np.fmax(ends, value)[unbounded], linestyle="", marker=10, color=paint[index]
+                )
                 marker = _MARKERS[index % len(_MARKERS)]
                 (handles[label],) = axes.plot(x, value, color=paint[index], marker=marker, markersize=4)
             axes.set_xticks(range(len(values[key])), [short(str(value), 14) for value in values[key]])
@@ -85,14 +96,18 @@ def sweep_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
             for sample in samples
         ]
         caption = f"The sweep: the {STATISTICS[topic.kind]} over runs, with its 95 % bootstrap interval."
+        caption += _ARROWS * (topic.kind == "maze")
         yield Plot(f"sweep-{number}-{file_name(topic.name)}", caption, figure, (*_HEADER, *values), rows)
 
 
 def _draw_interval(axes: Axes, y: int, sample: Sample, name: str, colour: str) -> None:
-    runs, (value, low, high) = sample.measures[name], sample.estimate(name)
+    runs, (value, low, high, _) = sample.measures[name], sample.estimate(name)
     if len(runs) <= _MOST_DOTS:
         spread = y + np.linspace(-0.25, 0.25, len(runs) + 2)[1:-1]
         axes.plot(runs, spread, "o", color=colour, alpha=0.35, markersize=2.5, markeredgewidth=0)
+    if high == np.inf:
+        high = runs.max()
+        axes.plot(high, y, marker=9, color=colour, markersize=8)
     axes.plot([low, high], [y, y], color=colour, linewidth=2, solid_capstyle="butt")
     axes.plot(value, y, "o", color=colour, markersize=6, markeredgecolor="white", markeredgewidth=0.7)
 

@@ -1,9 +1,11 @@
 """The summary's figures as tables of text, for the page and for the terminal."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from lsf.experiments.measures import SOLVED_SUCCESSES, SOLVED_WINDOW
 from lsf.experiments.study import HEADLINES
 
 _TITLES = {
@@ -25,6 +27,7 @@ _COLUMNS = {
 }
 _TALLIES = ("solved", "collapsed", "greedy_failed", "episodes_diverged")
 _ABSENT = "–"
+_BOUNDS = {None: "", "lower": "> ", "upper": "< "}
 
 
 class Cell(NamedTuple):
@@ -101,7 +104,21 @@ def summary_text(summary: dict[str, Any]) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for first, *rest in rows:
             lines.append("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=False)]))
-    return "\n".join([*lines, *map(printable, summary["missing"])])
+    notes = dict.fromkeys(filter(None, map(unsolved_note, summary["tasks"].values())))
+    return "\n".join([*lines, *notes, *map(printable, summary["missing"])])
+
+
+def unsolved_note(task: dict[str, Any]) -> str | None:
+    """Explains a maze's table, if some run did not solve it."""
+    unsolved = [each for each in task["methods"].values() if each.get("solved", math.inf) < each["runs"]]
+    if not unsolved:
+        return None
+    rule = (
+        f"A maze counts as solved once {SOLVED_SUCCESSES} of {SOLVED_WINDOW} episodes in a row reach the goal"
+    )
+    if any(each["episodes"] < SOLVED_WINDOW for each in unsolved):
+        rule += f", so a run of fewer than {SOLVED_WINDOW} cannot be, however well it does"
+    return f'{rule}. A run that was not gives only a bound, marked ">".'
 
 
 def _table(task: dict[str, Any], names: Sequence[str]) -> Table:
@@ -117,5 +134,9 @@ def _table(task: dict[str, Any], names: Sequence[str]) -> Table:
 def _cell(entry: dict[str, Any] | None) -> Cell:
     if entry is None:
         return Cell(_ABSENT)
-    value = next(value for key, value in entry.items() if key != "interval")
-    return Cell(number(value), ", ".join(map(number, entry["interval"] or ())))
+    if entry.get("bound") == "unknown":
+        return Cell("?")
+    return Cell(
+        _BOUNDS[entry.get("bound")] + number(next(iter(entry.values()))),
+        ", ".join(map(number, entry["interval"] or ())),
+    )

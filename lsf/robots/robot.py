@@ -19,7 +19,7 @@ from lsf.robots.geometry import ROOT, SKY
 from lsf.robots.importing import import_robot
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.legs import Stance
-from lsf.robots.physics import Physics, summarise
+from lsf.robots.physics import Physics, digest, summarise
 from lsf.robots.servos import Servos, are_servos
 from lsf.robots.settings import RobotSettings
 from lsf.robots.symmetry import find_forward
@@ -76,7 +76,7 @@ class Robot:
     @cached_property
     def identity(self) -> str:
         """What a learned module names its robot by."""
-        return self.build
+        return digest(self.physics)
 
     @cached_property
     def build(self) -> str:
