@@ -37,4 +37,6 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that `lsf --help` needs neither numba nor MuJoCo."""
     if name not in _HOMES:
         raise AttributeError(f"module 'lsf' has no attribute {name!r}")
+    if _HOMES[name] == "lsf.api":
+        importlib.import_module("lsf.versions").require_supported()
     return getattr(importlib.import_module(_HOMES[name]), name)

@@ -270,6 +270,7 @@ class _ToStderr(logging.Handler):
 def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Python's last collection of garbage takes a tenth of a short command.
     log = logging.getLogger("lsf")
+    before = log.handlers, log.propagate, log.level
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
@@ -291,4 +292,7 @@ def main(arguments: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        log.handlers, log.propagate = before[:2]
+        log.setLevel(before[2])
     return 0

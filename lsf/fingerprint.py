@@ -72,6 +72,8 @@ def _describe(value: Any, reached: list[Any]) -> str:
             return f"{inside(value.py_func)}{sorted(value.targetoptions.items())}"
         case _ if callable(value) and _is_fixed(getattr(value, "__module__", None) or ""):
             return f"{value.__module__}.{getattr(value, '__qualname__', None) or repr(value)}"
+        case type() if issubclass(value, Exception):
+            return f"{value.__module__}.{value.__qualname__}"
         case FunctionType() | type():
             if value not in reached:
                 reached.append(value)

@@ -14,7 +14,7 @@ from helpers import MAZES, contents
 
 import lsf
 from lsf.experiments import cluster, runner
-from lsf.experiments.blas import one_blas_thread
+from lsf.experiments.process import learning_mode
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -75,8 +75,8 @@ def test_blas_keeps_to_one_thread_until_the_last_slice_ends():
         return {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
 
     with threadpoolctl.threadpool_limits(2), contextlib.ExitStack() as later:
-        with one_blas_thread():
-            later.enter_context(one_blas_thread())
+        with learning_mode():
+            later.enter_context(learning_mode())
         assert threads() == {1}
         later.close()
         assert threads() == {2}

@@ -10,7 +10,6 @@ import gymnasium
 import mujoco
 import numpy as np
 import pytest
-from dm_env.test_utils import EnvironmentTestMixin
 from gymnasium.utils.env_checker import check_env
 
 import lsf
@@ -62,6 +61,18 @@ def test_the_goal_terminates_and_the_time_limit_truncates():
     assert info == {"outcome": "goal", "is_success": True}
     env.reset()
     assert [env.step(a)[2:4] for a in (north, south, north)][-1] == (False, True)
+    assert env.spec.max_episode_steps == 3
+
+
+def test_reset_takes_a_start_and_a_goal_for_one_episode():
+    env = gymnasium.make("lsf/PointMaze-v0", maze=ROOM)
+    north = env.unwrapped.action_names.index("90°")
+    assert env.reset(options={"start": (3, 0), "goal": np.array([2, 0])})[0] == pytest.approx([0.5, 0.5])
+    assert env.step(north)[4]["is_success"]
+    assert env.reset()[0] == pytest.approx(ROOM["start"])
+    assert not env.step(north)[4]["is_success"]
+    with pytest.raises(lsf.InputError, match="goal"):
+        env.reset(options={"goal": (9, 9)})
 
 
 def test_a_motion_step_is_a_tick_of_plain_mujoco_rewarded_by_the_recipe():
@@ -90,6 +101,9 @@ def test_importing_lsf_registers_the_names_and_loads_nothing_heavy(imports):
 
 @pytest.mark.parametrize("name", WITH_MUJOCO)
 def test_the_mujoco_environments_keep_dm_envs_contract(name):
+    pytest.importorskip("tree", reason="dm-tree has no build for this Python")
+    from dm_env.test_utils import EnvironmentTestMixin
+
     env = lsf.dm_environment(name, seed=0)
 
     class Contract(EnvironmentTestMixin, unittest.TestCase):

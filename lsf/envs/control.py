@@ -13,6 +13,11 @@ from lsf.envs.registry import ENVIRONMENTS
 from lsf.envs.views import WorldEnv
 from lsf.errors import InputError, LsfError, unknown
 
+_ADD_DM_CONTROL = (
+    "pip install --no-deps dm-control && pip install lxml protobuf pyparsing requests setuptools tqdm"
+)
+"""It declares labmaze, which it does not import and which has no wheel for this Python."""
+
 
 def dm_environment(name: str, seed: int | None = None, **keywords: Any) -> ControlEnvironment:
     """Takes the names and keywords of `gymnasium.make`."""
@@ -61,9 +66,7 @@ class ControlEnvironment(dm_env.Environment):
             try:
                 from dm_control.mujoco import Physics, wrapper
             except ModuleNotFoundError:
-                raise LsfError(
-                    "`physics` needs dm-control, which installs on Python 3.12 and earlier"
-                ) from None
+                raise LsfError(f"`physics` needs dm-control; add it with: {_ADD_DM_CONTROL}") from None
             self._physics = Physics.from_model(wrapper.MjModel(copy.copy(self._env.stage["scene"].model)))
             self._mirror()
         return self._physics

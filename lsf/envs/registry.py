@@ -43,6 +43,7 @@ class _AwaitGymnasium:
             def load_and_register(module: ModuleType) -> None:
                 load(module)
                 _register_with(module)
+                sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
 
             spec.loader.exec_module = load_and_register
         return spec

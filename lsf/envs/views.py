@@ -1,6 +1,7 @@
 """Gymnasium's view of the worlds that the tasks learn in. Rewards, resets and ends are the worlds' own."""
 
 import copy
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike
 
 from lsf.envs.targets import Targets
@@ -17,6 +19,7 @@ from lsf.experiments.folder import Job
 from lsf.experiments.plan import Plan
 from lsf.experiments.reading import Overrides, resolve
 from lsf.fusion.context import Context
+from lsf.schema import Schema, Whole
 from lsf.tasks.maze import MazeTask
 from lsf.tasks.motion import MotionTask
 from lsf.tasks.robot_maze import RobotMazeTask
@@ -24,6 +27,7 @@ from lsf.tasks.tabular import PushTask
 from lsf.worlds import push
 from lsf.worlds.body import Body
 from lsf.worlds.drawing.frames import Frames
+from lsf.worlds.mazes.routes import moved
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import ACTION_SECONDS, STEPS_PER_ACTION
 from lsf.worlds.trajectory import Trajectory
@@ -39,6 +43,18 @@ class WorldEnv(gymnasium.Env):
 
     body: Body | None = None
     """A MuJoCo robot's."""
+    max_episode_steps: int
+    reset_options: tuple[str, ...] = ()
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """States the time limit, which depends on the maze or recipe and so cannot be registered."""
+        return self._spec and dataclasses.replace(self._spec, max_episode_steps=self.max_episode_steps)
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         env = super().__new__(cls)
@@ -56,10 +72,11 @@ class WorldEnv(gymnasium.Env):
         self._frames: Frames | None = None
         self._stream_at_reset: Any = None
         self._taken: list[Any] = []
+        self._options: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A body is an address in this process, so a copy builds its own and replays the episode."""
-        built = ("world", "recorder", "stage", "body") if self.body is not None else ()
+        built = ("world", "recorder", "stage", "body", "task") if self.body is not None else ()
         return {key: value for key, value in vars(self).items() if key not in built} | {"_frames": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -70,7 +87,7 @@ class WorldEnv(gymnasium.Env):
                 rng = state["_np_random"]
                 now, rng.bit_generator.state = rng.bit_generator.state, state["_stream_at_reset"]
                 self.np_random = rng
-                WorldEnv.reset(self)
+                WorldEnv.reset(self, options=state["_options"])
                 for action in state["_taken"]:
                     WorldEnv.step(self, action)
                 rng.bit_generator.state = now
@@ -79,11 +96,18 @@ class WorldEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        for key in (options := dict(options or {})).keys() - self.reset_options:
+            raise unknown("option of reset", key, self.reset_options)
         super().reset(seed=seed)
-        self._stream_at_reset, self._taken = self.np_random.bit_generator.state, []
+        stream = self.np_random.bit_generator.state
+        self.arrange(options)
+        self._stream_at_reset, self._taken, self._options = stream, [], options
         self.recorder.rewind()
         self.world.reset(self.np_random)
         return self.observation(), {}
+
+    def arrange(self, options: dict[str, Any]) -> None:
+        """Sets the next episode up as `reset_options` ask."""
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward, outcome = self.world.step(self.command(action))
@@ -119,7 +143,14 @@ class WorldEnv(gymnasium.Env):
         self._frames = None
 
 
+class _Cells(Schema):
+    start: tuple[Whole, Whole] | None = None
+    goal: tuple[Whole, Whole] | None = None
+
+
 class MazeEnv(WorldEnv):
+    reset_options = ("start", "goal")
+
     def __init__(
         self,
         robot: str | Path,
@@ -142,11 +173,21 @@ class MazeEnv(WorldEnv):
             seconds, margin = ACTION_SECONDS, STEPS_PER_ACTION * world.reach
         super().__init__(world, world.recorder, seconds, render_mode, **stage)
 
+        self.task, self.max_episode_steps = task, task.time_limit
         self.action_names = task.actions(context)
         self.action_space = spaces.Discrete(len(self.action_names))
         corners, size = np.reshape(task.maze.bounds, (2, 2)), len(world.state)
         low, high = np.append(corners[0] - margin, [-1, -1]), np.append(corners[1] + margin, [1, 1])
         self.observation_space = spaces.Box(low[:size], high[:size], dtype=np.float64)
+
+    def arrange(self, options: dict[str, Any]) -> None:
+        cells, maze = _Cells.parse(options, "reset's options"), self.task.maze
+        if cells != _Cells():
+            maze = moved(maze, cells.start, cells.goal)
+        if maze is not self.stage["maze"]:
+            self.task.place(self.world, maze)
+            self.stage["maze"] = maze
+            self.close()  # The pictures show the start and the goal.
 
 
 class MotionEnv(WorldEnv):
@@ -169,6 +210,7 @@ class MotionEnv(WorldEnv):
         world = task.world(Targets(body, np.zeros(0)), ground)
         super().__init__(world, body.recorder, body.tick, render_mode, robot=machine, scene=ground.scene)
 
+        self.max_episode_steps = ground.rules.last_tick
         self.action_space = spaces.Box(*np.array([machine.target_low, machine.target_high], np.float32))
         self.observation_space = spaces.Box(-np.inf, np.inf, self.observation().shape, np.float64)
 
@@ -190,6 +232,7 @@ class PushEnv(WorldEnv):
         assert isinstance(context.task, PushTask)
         world = context.task.make_world(context)
         super().__init__(world, world.recorder, 2 * push.MOVE_SECONDS, render_mode)
+        self.max_episode_steps = push.MOST_STEPS
         self.action_names = context.task.actions(context)
         self.action_space = spaces.Discrete(len(self.action_names))
         self.observation_space = spaces.Discrete(push.STATES)

@@ -7,9 +7,9 @@ import time
 from typing import NamedTuple
 
 from lsf.experiments.archive import Archive
-from lsf.experiments.blas import one_blas_thread
 from lsf.experiments.folder import Job, Progress
 from lsf.experiments.plan import Plan
+from lsf.experiments.process import learning_mode
 
 
 class Slice(NamedTuple):
@@ -34,7 +34,7 @@ def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, t
     records, _, stream, _ = Archive.read(io.BytesIO(state)) if state else Archive([])
     deadline, tasks = time.monotonic() + seconds, len(plan.experiment.tasks)
     index = sum(record.champion is not None for record in records)
-    with one_blas_thread():
+    with learning_mode():
         while index < tasks:
             rng = plan.rng(job, index)
             if stream:

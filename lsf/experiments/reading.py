@@ -18,10 +18,8 @@ from lsf.fusion.settings import Settings
 from lsf.robots.settings import RobotSettings
 from lsf.schema import Name, Schema, Whole, merged, plain, several
 from lsf.tasks.recipe import Episodes, Recipe, recipe_table
-from lsf.worlds.mazes.files import load_maze
+from lsf.worlds.mazes.files import load_maze, maze_from_table
 from lsf.worlds.mazes.grids import maze_from_grid
-from lsf.worlds.mazes.maze import Maze
-from lsf.worlds.mazes.routes import shortest_path
 
 MAZE_EPISODES, GYM_EPISODES = 100, 3000
 
@@ -214,8 +212,9 @@ def _tasks(
             for way in ways
         ]
     if isinstance(written.maze, dict):
-        maze = Maze.parse({"name": written.name or "maze"} | written.maze, "maze")
-        shortest_path(maze)
+        maze = maze_from_table(
+            {"name": written.name or "maze"} | written.maze, "maze", written.start, written.goal
+        )
     elif isinstance(written.maze, list):
         maze = maze_from_grid(written.maze, written.name or "maze", written.start, written.goal)
     elif written.maze is not None:

@@ -6,17 +6,20 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, NamedTuple
 
 import cloudpickle
-from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky import ProcessPoolExecutor
 
 from lsf.experiments.cluster import Cluster, connect
 from lsf.experiments.job import Slice, advance
 from lsf.experiments.plan import Plan
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_IDLE_SECONDS = 10
+_idle_pools: dict[tuple[int, int], Any] = {}
+"""Kept for a script's next run, by owner and size. joblib's shared pool is the user's."""
 
 
 def _first_done(running: Collection[Future[Slice]]) -> set[Future[Slice]]:
@@ -39,21 +42,30 @@ def start_workers(plan: Plan, processes: int, scheduler: str | None) -> Iterator
             cluster = Cluster(client, plan)
             yield Workers(cluster.submit, cluster.capacity, cluster.wait)
     elif processes > 1:
-        packed = cloudpickle.dumps(plan)
+        packed, key = cloudpickle.dumps(plan), (os.getpid(), processes)
+        pool = _idle_pools.pop(key, None) or _new_pool(processes)
 
-        def pool() -> Any:
-            """A new one if a worker has died."""
-            return get_reusable_executor(
-                processes, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
-            )
+        def submit(*arguments: Any) -> Future[Slice]:
+            nonlocal pool
+            with contextlib.suppress(BrokenExecutor):  # A worker has died.
+                return pool.submit(advance, packed, *arguments)
+            pool = _new_pool(processes)
+            return pool.submit(advance, packed, *arguments)
 
         try:
-            yield Workers(lambda *arguments: pool().submit(advance, packed, *arguments), processes + 1)
+            yield Workers(submit, processes + 1)
         except BaseException:
-            pool().shutdown(wait=False, kill_workers=True)
+            pool.shutdown(wait=False, kill_workers=True)
             raise
+        _idle_pools[key] = pool
     else:
         yield Workers(lambda *arguments: _run_here(plan, *arguments), 1)
+
+
+def _new_pool(processes: int) -> Any:
+    return ProcessPoolExecutor(
+        processes, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
+    )
 
 
 def _run_here(*arguments: Any) -> Future[Slice]:

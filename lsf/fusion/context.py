@@ -128,6 +128,8 @@ class Context:
     threads: int = 1
     physics: tuple[float | None, float | None] = (None, None)
     """Another time step and friction to be assessed in."""
+    tests: int | None = None
+    """How many episodes `assess` plays, if not the task's usual number."""
     progress: float = 0.0
     """The share of the task's budget that was spent before this turn."""
     steps_left: float = math.inf

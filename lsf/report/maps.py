@@ -14,7 +14,8 @@ from matplotlib.patches import Circle, Patch
 from lsf.experiments.study import Series, Topic
 from lsf.fusion.library import Record
 from lsf.report.plotting import GREY, INK, PINK, VERMILION, WIDTH, Plot, add_legend, new_figure, short
-from lsf.worlds.mazes.maze import Maze, outlines, rows
+from lsf.worlds.mazes.geometry import outlines, rows
+from lsf.worlds.mazes.maze import Maze
 
 _LOW, _HIGH = "#f9fbfd", "#5fa8d8"
 _VALUES = LinearSegmentedColormap.from_list("values", [_LOW, "#d3e6f4", _HIGH])
@@ -22,6 +23,7 @@ _PATHS: dict[str, dict[str, Any]] = {
     "first_path": {"color": GREY, "linewidth": 0.5, "label": "first episode"},
     "greedy_path": {"color": VERMILION, "linewidth": 1.5, "label": "greedy, at the end"},
 }
+_FELT: dict[str, Any] = {"color": "#e69f00", "linewidth": 0.7}
 _MARK: dict[str, Any] = {"linestyle": "", "color": INK}
 _COLUMNS, _PANELS = 3, 6
 
@@ -50,6 +52,8 @@ def maze_maps(topics: Sequence[Topic], shown: Collection[Series]) -> Iterator[Pl
         legend = {"start": Line2D([], [], marker="o", markersize=4, **_MARK)}
         legend["goal"] = Line2D([], [], marker="*", markersize=7, **_MARK)
         legend |= {style["label"]: Line2D([], [], **style) for style in _PATHS.values()}
+        if any(row[3] == "known_walls" for row in data):
+            legend["walls as felt"] = Line2D([], [], **_FELT)
         shades = {"low value": _LOW, "high value": _HIGH}
         if any(sample.spec.maze and sample.spec.maze.forbidden for _, sample in page):
             shades["forbidden"] = PINK
@@ -75,6 +79,11 @@ def _draw_record(axes: Axes, record: Record) -> list[tuple[Any, ...]]:
         extent = xs[0] - dx, xs[-1] + dx, ys[0] - dy, ys[-1] + dy
         axes.imshow(ranks, _VALUES, vmin=0, vmax=1, origin="lower", extent=extent, interpolation="none")
         data += [("value_map", xs[column], ys[row], value) for (row, column), value in np.ndenumerate(values)]
+    if (felt := record.arrays.get("known_walls")) is not None:
+        axes.add_collection(LineCollection(list(felt.reshape(-1, 2, 2)), zorder=4, **_FELT))
+        data += [
+            ("known_walls", x, y, index // 2) for index, (x, y) in enumerate(felt.reshape(-1, 2).tolist())
+        ]
     for name, style in _PATHS.items():
         if (path := record.arrays.get(name)) is not None:
             axes.plot(*path.T, **style)

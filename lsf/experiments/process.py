@@ -1,4 +1,7 @@
-"""Holds BLAS to one thread: more would only fight the other workers, and could change the last digits."""
+"""Settings of the whole process that hold while lsf learns, and are then put back.
+
+BLAS has one thread: more would only fight the other workers, and could change the last digits.
+"""
 
 import contextlib
 import functools
@@ -7,17 +10,20 @@ from collections.abc import Iterator
 
 from threadpoolctl import ThreadpoolController
 
+from lsf.worlds.mujoco_api import unprofiled
+
 _thread_pools = functools.cache(ThreadpoolController)
 _lock, _limit, _holders = threading.Lock(), contextlib.ExitStack(), 0
 
 
 @contextlib.contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so of threads that overlap, the last to leave lifts it."""
+def learning_mode() -> Iterator[None]:
+    """Of threads that overlap, the last to leave puts the settings back."""
     global _holders
     with _lock:
         if _holders == 0:
             _limit.enter_context(_thread_pools().limit(limits=1))
+            _limit.enter_context(unprofiled())
         _holders += 1
     try:
         yield
