@@ -74,10 +74,12 @@ def test_a_robot_thrown_at_a_wall_stays_on_its_side(name, height):
     assert 0.6 < farthest < 1.5
 
 
-@pytest.mark.parametrize(("friction", "expected"), [(None, 1.0), (0.3, 0.3)])
-def test_the_floors_friction_and_size_owe_nothing_to_the_robots_defaults(friction, expected):
+@pytest.mark.parametrize(
+    ("friction", "expected"), [({}, 0.6), ({"friction_scale": 0.5}, 0.3), ({"friction": 0.2}, 0.2)]
+)
+def test_friction_is_the_robots_own_but_the_arena_owes_nothing_to_its_defaults(friction, expected):
     robot = load_robot(ROBOTS / "quadruped.xml")
-    model = build_scene(robot, MAZE, 2.0, friction=friction).model
+    model = build_scene(robot, MAZE, 2.0, **friction).model
     data = at_rest(robot, model)
     mujoco.mj_step(model, data, 10)
     assert data.ncon == 4

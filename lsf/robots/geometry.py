@@ -10,6 +10,9 @@ FLOOR_BIT, WALL_BIT = 1, 2
 ROOT = 1
 """The root body's id: it follows the world."""
 SKY = np.array([0.0, 0.0, 1.0])
+EARTH_GRAVITY = 9.81
+NEAR_FLOOR = 0.1
+"""A limb that ends within this many body lengths of the floor is a leg."""
 
 _HUMANOID_LENGTH = 0.328
 _Geom = mujoco.mjtGeom
@@ -38,14 +41,30 @@ def lineage(model: mujoco.MjModel, joint: int) -> list[int]:
     return list(dict.fromkeys(reversed(joints)))
 
 
+def carried_geoms(model: mujoco.MjModel, joint: int) -> Ints:
+    """The solid geoms that a joint moves."""
+    geoms = solid_geoms(model)
+    links = model.body_weldid[model.geom_bodyid[geoms]]
+    last_joints = model.body_jntadr[links] + model.body_jntnum[links] - 1
+    return geoms[[joint in lineage(model, last) for last in last_joints]]
+
+
+def limbs(model: mujoco.MjModel, joints: Ints) -> list[list[int]]:
+    """The unbranched chains of `joints` that end in a tip, from the trunk outwards, as indices into them."""
+    ids = joints.tolist()
+    chains = [[ids.index(each) for each in lineage(model, joint) if each in ids] for joint in ids]
+    tips = [chain for chain in chains if not any(chain[-1] in other[:-1] for other in chains)]
+    return [[each for each in chain if sum(each in tip for tip in tips) == 1] for chain in tips]
+
+
 def travel(model: mujoco.MjModel, joints: Ints, length: float) -> Floats:
     """What counts as one radian of each joint: for a slide, a quarter of the body length."""
     return np.where(model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_SLIDE, length / 4, 1.0)
 
 
-def time_scale_of(length: float) -> float:
-    """Under gravity, the motions of similar bodies slow down as the root of their size."""
-    return round((length / _HUMANOID_LENGTH) ** 0.5, 3)
+def time_scale_of(length: float, gravity: float) -> float:
+    """The motions of similar bodies slow down as the root of their size over gravity, in any units."""
+    return round((length / _HUMANOID_LENGTH * EARTH_GRAVITY / gravity) ** 0.5, 3)
 
 
 def trunk(model: mujoco.MjModel) -> int:
@@ -65,10 +84,12 @@ def root_rotation(model: mujoco.MjModel, qpos: Floats) -> Floats:
     return posed(model, qpos).xmat[ROOT].reshape(3, 3).copy()
 
 
-def reach(model: mujoco.MjModel, data: mujoco.MjData, directions: Floats, bits: int = FLOOR_BIT) -> Floats:
-    """How far each solid geom extends along each direction (n, 3): shape (geoms, n)."""
+def reach(
+    model: mujoco.MjModel, data: mujoco.MjData, directions: Floats, geoms: Ints | None = None
+) -> Floats:
+    """How far each geom, by default each solid one, extends along each direction (n, 3): (geoms, n)."""
     rows = []
-    for geom in solid_geoms(model, bits):
+    for geom in solid_geoms(model) if geoms is None else geoms:
         local = directions @ data.geom_xmat[geom].reshape(3, 3)
         size, kind = model.geom_size[geom], int(model.geom_type[geom])
         if kind == _Geom.mjGEOM_SPHERE:
@@ -89,21 +110,51 @@ def reach(model: mujoco.MjModel, data: mujoco.MjData, directions: Floats, bits: 
     return np.array(rows)
 
 
-def extents(model: mujoco.MjModel, qpos: Floats) -> Floats:
-    """The robot's size along the world's x, y and z."""
-    farthest = reach(model, posed(model, qpos), np.vstack([np.eye(3), -np.eye(3)])).max(axis=0)
-    return farthest[:3] + farthest[3:]
+def lowest_point(model: mujoco.MjModel, data: mujoco.MjData, joint: int) -> Floats:
+    """The lowest point of the solid geoms that a joint moves; with none, its body's centre of mass."""
+    if not (geoms := carried_geoms(model, joint)).size:
+        return data.xipos[model.jnt_bodyid[joint]].copy()
+    # The gradient of a shape's reach in a direction is its farthest point that way.
+    tilt = 0.05 * np.eye(3)[:2]
+    reaches = reach(model, data, np.vstack([tilt, -tilt, np.zeros(3)]) - SKY, geoms)
+    ahead, left, behind, right, down = reaches.max(axis=0)
+    return np.array([(ahead - behind) / 0.1, (left - right) / 0.1, -down])
+
+
+def length_of(model: mujoco.MjModel, qpos: Floats) -> float:
+    """The robot's largest extent. Its links' centres count too, as some links may not collide."""
+    data, axes = posed(model, qpos), np.vstack([np.eye(3), -np.eye(3)])
+    farthest = np.vstack([reach(model, data, axes), data.xipos[model.body_mass > 0] @ axes.T]).max(axis=0)
+    return float((farthest[:3] + farthest[3:]).max())
 
 
 def diameter(model: mujoco.MjModel, qpos: Floats) -> float:
     """The width of the smallest upright cylinder around the world's z axis that holds the robot."""
     angles = np.radians(np.arange(360))
     directions = np.column_stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)])
-    return 2 * float(reach(model, posed(model, qpos), directions, FLOOR_BIT | WALL_BIT).max())
+    geoms = solid_geoms(model, FLOOR_BIT | WALL_BIT)
+    return 2 * float(reach(model, posed(model, qpos), directions, geoms).max())
 
 
-def grounded(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None) -> Floats:
-    """The same pose on the floor at the origin, turned so that the root's axis `forward` heads along +x."""
+def floor_margins(model: mujoco.MjModel) -> Floats:
+    """The height at which each solid geom first feels the model's own floor; zero if it has none."""
+    margins = np.zeros(model.ngeom)
+    if model.body_geomnum[0]:
+        margins = model.geom_margin + model.geom_margin[0]
+        for first, second, margin in zip(model.pair_geom1, model.pair_geom2, model.pair_margin, strict=True):
+            if 0 in (first, second):
+                margins[first + second] = margin
+        if model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE:
+            margins[:] = model.opt.o_margin
+    return margins[solid_geoms(model)]
+
+
+def grounded(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None, sunk: float = 0.0) -> Floats:
+    """The same pose on the floor at the origin, turned so that the root's axis `forward` heads along +x.
+
+    A pose that is in the floor by less than the share `sunk` of its size keeps its height: it has settled
+    there, and lifting it out would start every episode with a drop.
+    """
     qpos = qpos.copy()
     if forward is not None and not is_planar(model):
         x, y, _ = root_rotation(model, qpos) @ forward
@@ -111,9 +162,8 @@ def grounded(model: mujoco.MjModel, qpos: Floats, forward: Floats | None = None)
             half = -np.arctan2(y, x) / 2
             mujoco.mju_mulQuat(qpos[3:7], np.array([np.cos(half), 0, 0, np.sin(half)]), qpos[3:7].copy())
     data = posed(model, qpos)
-    depth = reach(model, data, -SKY[None]).max()
-    # A settled pose sinks in a little, and lifting it out would start every episode with a drop.
-    is_resting = 0 <= depth < 0.002 * extents(model, qpos).max()
+    depth = (reach(model, data, -SKY[None])[:, 0] + floor_margins(model)).max()
+    is_resting = 0 <= depth < sunk * length_of(model, qpos)
     shift = np.array([*-data.xpos[ROOT, :2], 0 if is_resting else depth])
     if is_planar(model):
         slides = np.flatnonzero(model.jnt_type[:3] == mujoco.mjtJoint.mjJNT_SLIDE)

@@ -1,75 +1,23 @@
-"""MJCF as self-contained text. MuJoCo's own writer rounds numbers, so edits are made to the text."""
+"""Compiles and edits MJCF that is held as self-contained text."""
 
-import re
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import mujoco
 
 from lsf.errors import InputError
-from lsf.schema import read_text
 
 Assets = dict[str, bytes]
 """The files that a model names, by flat and safe file names."""
 
-_UNSAFE = re.compile(r"[^A-Za-z0-9_.-]")
+type Value = str | float | Iterable[float]
+
 _WARNINGS_LOCK = threading.RLock()
 """MuJoCo's handler and Python's filters belong to the whole process."""
-
-
-def read(path: Path) -> tuple[str, Assets]:
-    """The model at `path` with no includes or folders. A file that has none keeps its exact text."""
-    text = read_text(path)
-    if (files := _files_if_flat(text, path.parent)) is not None:
-        return text, {name: (path.parent / name).read_bytes() for name in files}
-    with mujoco_errors():
-        spec = mujoco.MjSpec.from_file(str(path))
-        spec.compile()
-        spec.assets = _flatten_files(spec, path.parent)
-        return spec.to_xml(), dict(spec.assets)
-
-
-def _files_if_flat(text: str, folder: Path) -> list[str] | None:
-    try:
-        root = parse(text)
-    except ElementTree.ParseError:
-        return None  # MuJoCo's parser is more lenient, and says where the fault is
-    files = [name for element in root.iter() for key, name in element.items() if key.startswith("file")]
-    is_flat = (
-        root.tag == "mujoco"
-        and not any(element.tag in ("include", "model") for element in root.iter())
-        and not any(key.endswith("dir") for element in root.iter("compiler") for key in element.attrib)
-        and all(not _UNSAFE.search(name) and (folder / name).is_file() for name in files)
-    )
-    return files if is_flat else None
-
-
-def _flatten_files(spec: mujoco.MjSpec, folder: Path) -> Assets:
-    assets: Assets = {}
-
-    def take(directory: str, file: str) -> str:
-        if not file:
-            return file
-        source = folder / directory / file.replace("\\", "/")
-        name = f"{len(assets)}_{_UNSAFE.sub('_', source.name)}"
-        try:
-            assets[name] = source.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read the asset {source}: {error.strerror}") from None
-        return name
-
-    for mesh in (*spec.meshes, *spec.hfields, *spec.skins):
-        mesh.file = take(getattr(mesh, "compiler", spec.compiler).meshdir, mesh.file)
-    for texture in spec.textures:
-        texture.file = take(texture.compiler.texturedir, texture.file)
-        texture.cubefiles = [take(texture.compiler.texturedir, file) for file in texture.cubefiles]
-    spec.meshdir = spec.texturedir = spec.modelfiledir = ""
-    return assets
 
 
 @contextmanager
@@ -89,9 +37,19 @@ def mujoco_errors() -> Iterator[None]:
         raise InputError("an attribute is NaN; search the model for 'nan' and put a number there")
 
 
-def compile_model(xml: str, assets: Assets) -> mujoco.MjModel:
+def compile_model(xml: str, assets: Assets, *, looks: bool = True) -> mujoco.MjModel:
+    """Without `looks`, what is only drawn is left out, which saves reading its meshes."""
     with mujoco_errors():
-        return mujoco.MjSpec.from_string(xml, assets=assets).compile()
+        spec = mujoco.MjSpec.from_string(xml, assets=assets)
+        spec.compiler.discardvisual |= not looks
+        return spec.compile()
+
+
+def as_written(spec: mujoco.MjSpec) -> str:
+    """The spec's text in its own notation. By default MuJoCo would round it to six digits."""
+    spec.compiler.savecompiled = spec.compiler.savecanonical = False
+    with mujoco_errors():
+        return spec.to_xml()
 
 
 def parse(xml: str) -> Element:
@@ -111,7 +69,7 @@ def numbers(values: Iterable[float]) -> str:
     return " ".join(repr(float(value)) for value in values)
 
 
-def add(parent: Element, tag: str, /, **attributes: str | float | Iterable[float]) -> Element:
+def add(parent: Element, tag: str, /, **attributes: Value) -> Element:
     """Appends an element. `class_` stands for `class`."""
     element = ElementTree.SubElement(parent, tag)
     for key, value in attributes.items():
@@ -120,6 +78,28 @@ def add(parent: Element, tag: str, /, **attributes: str | float | Iterable[float
         )
         element.set(key.rstrip("_"), text)
     return element
+
+
+def unused_name(name: str, taken: Container[str | None]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def texts(model: mujoco.MjModel) -> dict[str, str]:
+    """The model's custom <text> elements, by name."""
+    starts = zip(model.name_textadr, model.text_adr, strict=True)
+    return {
+        model.names[name:].partition(b"\0")[0].decode(): model.text_data[data:].partition(b"\0")[0].decode()
+        for name, data in starts
+    }
+
+
+def set_text(root: Element, name: str, data: str) -> None:
+    section = next(root.iterfind("custom"), None)
+    section = add(root, "custom") if section is None else section
+    section[:] = [element for element in section if element.get("name") != name]
+    add(section, "text", name=name, data=data)
 
 
 def replace_section(root: Element, tag: str) -> Element:

@@ -2,57 +2,104 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lsf.arrays import Floats
-from lsf.robots.geometry import ROOT, driven_joints, solid_geoms
+from lsf.arrays import Floats, Ints
+from lsf.robots.geometry import ROOT, driven_joints
 
 type Physics = dict[str, dict[str, list[float]]]
 """Aspect → the part that it belongs to → numbers. JSON holds it. Names, looks and numerics do not count."""
 
 _DIGITS = 5
+_PHYSICS_FLAGS = sum(
+    getattr(mujoco.mjtDisableBit, f"mjDSBL_{flag}").value
+    for flag in ("EQUALITY", "FRICTIONLOSS", "LIMIT", "SPRING", "DAMPER", "FILTERPARENT")
+)
 
 
 def summarise(model: mujoco.MjModel) -> Physics:
-    """The physics of a model that holds one robot and nothing else."""
+    """The physics of a model that holds one robot, and perhaps its floor."""
     option, dofs, servos = model.opt, model.jnt_dofadr, driven_joints(model)
     bodies, links = np.arange(ROOT, model.nbody), np.arange(ROOT + 1, model.nbody)
-    joints = np.arange(model.njnt)
-    geoms = np.union1d(solid_geoms(model, -1), np.flatnonzero(model.geom_contype))
+    joints, tendons = range(model.njnt), range(model.ntendon)
+    collides = (model.geom_contype | model.geom_conaffinity) != 0
+    collides[model.pair_geom1] = collides[model.pair_geom2] = True
+    geoms, rank = np.flatnonzero(collides), np.cumsum(collides)
     frames = _matrices(model.body_iquat).reshape(-1, 3, 3)
     inertias = frames * model.body_inertia[:, None] @ frames.mT
-    springs = model.jnt_stiffness, model.qpos_spring[model.jnt_qposadr] * (model.jnt_stiffness != 0)
+    spring_rests = model.qpos_spring[model.jnt_qposadr] * (model.jnt_stiffness != 0)
 
-    def table(kind: str, indices: ArrayLike, *columns: ArrayLike) -> dict[str, list[float]]:
-        rows = np.column_stack([_rounded(np.asarray(column)[np.asarray(indices)]) for column in columns])
-        names = [getattr(model, kind)(index).name or f"{kind} {index}" for index in np.asarray(indices)]
+    def of(prefix: str, names: str) -> list[Floats]:
+        return [getattr(model, f"{prefix}_{name}") for name in names.split()]
+
+    def table(kind: str, indices: Sequence[int] | Ints, *columns: Floats) -> dict[str, list[float]]:
+        rows = np.column_stack([_rounded(column[list(indices)]) for column in columns])
+        names = [getattr(model, kind)(index).name or f"{kind} {index}" for index in indices]
         return dict(zip(names, rows.tolist(), strict=True))
 
-    def by_servo(*columns: ArrayLike) -> dict[str, list[float]]:
+    def by_servo(*columns: Floats) -> dict[str, list[float]]:
         rows = table("actuator", range(model.nactuator), *columns).values()
         return {model.joint(joint).name: row for joint, row in zip(servos, rows, strict=True)}
 
+    def whole(*values: ArrayLike) -> dict[str, list[float]]:
+        return {"": _rounded(np.hstack(values, dtype=float)).tolist()}
+
+    overrides = option.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE
+    override = [option.o_margin, option.o_solref, option.o_solimp, option.o_friction] if overrides else []
+    cone = option.cone, option.impratio, option.noslip_iterations, option.fricmix, option.solmix
+    contact = "margin gap solref solimp adhesion"
     return {
-        "gravity": {"": _rounded(option.gravity).tolist()},
-        "air": {"": [option.density, option.viscosity, *option.wind.tolist()]},
+        "gravity": whole(option.gravity),
+        "air": whole(option.density, option.viscosity, option.wind),
+        "options": whole(option.disableflags & _PHYSICS_FLAGS, *cone, *override),
         "link position": table(
             "body", links, model.body_pos, _matrices(model.body_quat), model.body_parentid
         ),
-        "shape": table(
-            "geom", geoms, model.geom_size, model.geom_pos, _matrices(model.geom_quat), model.geom_type
-        ),
+        "shape": table("geom", geoms, *of("geom", "size pos type"), _matrices(model.geom_quat)),
         "mass": table("body", bodies, model.body_mass),
-        "inertia": table("body", bodies, inertias.reshape(-1, 9), model.body_ipos, model.body_gravcomp),
-        "joint axis": table("joint", joints, model.jnt_axis, model.jnt_pos, model.jnt_type),
+        "inertia": table("body", bodies, inertias.reshape(-1, 9), *of("body", "ipos gravcomp")),
+        "joint axis": table("joint", joints, *of("jnt", "axis pos type")),
         "joint range": table("joint", joints, model.jnt_range * model.jnt_limited[:, None]),
-        "joint damping": table("joint", joints, model.dof_damping[dofs], model.dof_frictionloss[dofs]),
-        "joint spring": table("joint", joints, *springs),
+        "joint stop": table("joint", joints, *of("jnt", "solref solimp margin")),
+        "joint damping": table("joint", joints, *(each[dofs] for each in of("dof", "damping dampingpoly"))),
+        "joint friction": table("joint", joints, model.dof_frictionloss[dofs]),
+        "joint spring": table(
+            "joint", joints, spring_rests, *of("jnt", "stiffness stiffnesspoly springyield")
+        ),
         "armature": table("joint", joints, model.dof_armature[dofs]),
         "torque range": by_servo(model.actuator_forcerange * model.actuator_gear[:, :1]),
-        "servo gains": by_servo(model.actuator_gainprm[:, 0], 0 - model.actuator_biasprm[:, 2]),
+        "target range": by_servo(model.actuator_ctrlrange * model.actuator_ctrllimited[:, None]),
+        "servo gains": by_servo(model.actuator_gainprm[:, 0], -model.actuator_biasprm[:, 2]),
+        "actuator dynamics": by_servo(
+            model.actuator_dynprm * (model.actuator_dyntype[:, None] != 0),
+            model.actuator_gainprm[:, 1:],
+            model.actuator_biasprm * (model.actuator_biastype[:, None] != mujoco.mjtBias.mjBIAS_AFFINE),
+            *of("actuator", "delay armature damping"),
+        ),
+        "friction": table("geom", geoms, model.geom_friction),
+        "contact": table("geom", geoms, *of("geom", f"contype conaffinity condim priority {contact}")),
+        "contact pair": table(
+            "pair",
+            range(model.npair),
+            rank[model.pair_geom1],
+            rank[model.pair_geom2],
+            *of("pair", f"dim friction {contact}"),
+        ),
+        "excluded contact": table(
+            "exclude", range(model.nexclude), *np.divmod(model.exclude_signature, 2**16)
+        ),
+        "tendon": table(
+            "tendon",
+            tendons,
+            *of("tendon", "range stiffness damping frictionloss armature lengthspring invweight0"),
+        ),
+        "equality": table(
+            "equality", range(model.neq), *of("eq", "type obj1id obj2id active0 data solref solimp")
+        ),
     }
 
 
@@ -93,5 +140,5 @@ def _matrices(quaternions: Floats) -> Floats:
 
 def _rounded(values: Floats) -> Floats:
     """To five digits of each value, and to zero what is only rounding error in any units."""
-    values = np.where(abs(values) > 1e-12 * abs(values).max(initial=1.0), values, 0.0)
+    values = np.where(abs(values) > 1e-12 * abs(values).max(initial=0).clip(max=1), values, 0.0)
     return np.reshape([float(f"{value:.{_DIGITS}g}") for value in values.flat], values.shape)

@@ -1,119 +1,159 @@
 """A legged robot's actuators: one position servo per driven joint."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import mujoco
 import numpy as np
 
-from lsf.arrays import Floats
-from lsf.errors import InputError, unknown
+from lsf.errors import unknown
 from lsf.robots import mjcf
-from lsf.robots.checks import fixed_tendon, label, moment_arms
 from lsf.robots.geometry import driven_joints
 from lsf.robots.settings import RobotSettings
 
+type Range = tuple[float, float]
 
-@dataclass(frozen=True, eq=False)
-class Servos:
-    """torque = clip(kp (target - q) - kv q̇, ±torque_limit) at each of `joints`."""
+UNLIMITED = (-math.inf, math.inf)
+SOURCES_TEXT = "lsf/sources"
+"""The custom <text> that holds each servo's `Sources`."""
 
-    joints: list[str]
-    kp: Floats
-    kv: Floats
-    torque_limit: Floats
-
-    @classmethod
-    def of(cls, model: mujoco.MjModel) -> Servos:
-        """Reads a model whose actuators are such servos already."""
-        joints = [model.joint(joint).name for joint in driven_joints(model)]
-        kp, kv = -model.actuator_biasprm[:, 1:3].T
-        return cls(joints, kp, kv, model.actuator_forcerange[:, 1].copy())
-
-    def overridden(self, settings: RobotSettings) -> Servos:
-        values = {key: getattr(self, key).copy() for key in ("kp", "kv", "torque_limit")}
-        for key, array in values.items():
-            given = getattr(settings, key)
-            if isinstance(given, dict):
-                for joint, value in given.items():
-                    if joint not in self.joints:
-                        raise unknown(f"actuated joint in {key}:", joint, self.joints)
-                    array[self.joints.index(joint)] = value
-            elif given is not None:
-                array[:] = given
-        return replace(self, **values)
-
-    def write(self, root: Element) -> None:
-        """Replaces the model's actuators."""
-        section = mjcf.replace_section(root, "actuator")
-        for joint, kp, kv, limit in zip(self.joints, self.kp, self.kv, self.torque_limit, strict=True):
-            mjcf.add(
-                section, "general", name=joint, joint=joint, gear=1, dyntype="none", ctrllimited="false",
-                gaintype="fixed", gainprm=[kp, 0, 0], biastype="affine", biasprm=[0, -kp, -kv],
-                forcelimited="true", forcerange=[-limit, limit],
-            )  # fmt: skip
+_NO_BACK_EMF = 1e-6
 
 
-def stated_servos(model: mujoco.MjModel) -> Servos:
-    """What a model's own actuators, of whatever kind, say of each joint's servo. NaN marks the unsaid."""
-    kp, kv, limit = np.zeros((3, model.njnt))
-    pulled: set[int] = set()
-    direct: set[int] = set()
-    for actuator in range(model.nactuator):
-        arms = moment_arms(model, actuator)
-        on_tendon = model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON
-        (pulled if on_tendon else direct).update(arms)
-        is_affine = model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE
-        # A tendon's gains couple its joints, so they say little about a servo on one of them.
-        stiffness, damping = -model.actuator_biasprm[actuator, 1:3] * (is_affine and not on_tendon)
-        for joint, arm in arms.items():
-            kp[joint] += stiffness * arm**2
-            kv[joint] += damping * arm**2
-            limit[joint] += _most_force(model, actuator) * abs(arm)
-    limit = np.minimum(
-        limit, np.where(model.jnt_actfrclimited, abs(model.jnt_actfrcrange).max(axis=1), np.inf)
-    )
-    joints = sorted(direct | pulled - _followers(model, pulled - direct, pulled | direct))
-    for joint in joints:
-        subject = label(model, "joint", joint)
-        if limit[joint] == 0:
-            raise InputError(f"the actuator of {subject} has a gain of 0; set its gain or remove it")
-        if kv[joint] > 0 and kp[joint] == 0 and not model.jnt_limited[joint]:
-            raise InputError(
-                f"{subject} has a velocity actuator and no range, like a wheel; give a leg's joint a range, "
-                "or write a wheeled robot in the form of the bundled omniwheel.xml"
-            )
-    stated = np.array([kp, np.where(kp > 0, kv, 0), limit])[:, joints]
-    stated[(stated <= 0) | np.isinf(stated)] = np.nan
-    return Servos([model.joint(joint).name for joint in joints], *stated)
+def common(*ranges: Range) -> Range:
+    return max(low for low, _ in ranges), min(high for _, high in ranges)
 
 
-def _most_force(model: mujoco.MjModel, actuator: int) -> float:
-    bounds = [np.inf]
-    if model.actuator_forcelimited[actuator]:
-        bounds.append(abs(model.actuator_forcerange[actuator]).max())
-    control = model.actuator_ctrladr[actuator]
-    is_motor = (
-        model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
-        and model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE
-    )
-    if is_motor and model.actuator_ctrllimited[control]:
-        bounds.append(abs(model.actuator_gainprm[actuator, 0] * model.actuator_ctrlrange[control]).max())
-    return min(bounds)
+class Sources(NamedTuple):
+    """Where each value came from: "file", "settings" or "derived"."""
+
+    kp: str = "file"
+    kd: str = "file"
+    torque: str = "file"
 
 
-def _followers(model: mujoco.MjModel, candidates: set[int], driven: set[int]) -> set[int]:
-    """One joint of each linkage of driven joints, which gets no servo lest it fight the others."""
-    followers: set[int] = set()
-    for equality in np.flatnonzero(model.eq_active0):
-        ends = [int(end) for end in (model.eq_obj1id[equality], model.eq_obj2id[equality]) if end >= 0]
-        if model.eq_type[equality] == mujoco.mjtEq.mjEQ_TENDON:
-            ends = [joint for tendon in ends for joint in fixed_tendon(model, tendon)]
-        elif model.eq_type[equality] != mujoco.mjtEq.mjEQ_JOINT:
-            continue
-        if set(ends) <= driven - followers:
-            followers.update(sorted(candidates.intersection(ends))[-1:])
-    return followers
+_FROM_FILE = Sources()
+
+
+@dataclass(frozen=True)
+class Motor:
+    """The windings of MuJoCo's dcmotor, as they act at the joint."""
+
+    resistance: float
+    constant: float
+    voltage: float
+    """The most that is applied; 0 for no limit."""
+    lag: float = 0.0
+    current_rate: float = 0.0
+    thermal: tuple[float, ...] = (0.0,) * 5
+    """Resistance, capacitance, ambient temperature, coefficient and its reference temperature."""
+    cogging: tuple[float, ...] = (0.0,) * 3
+    lugre: tuple[float, ...] = (0.0,) * 5
+
+    @property
+    def stall_range(self) -> Range:
+        stall = self.constant * self.voltage / self.resistance or math.inf
+        return -stall, stall
+
+
+@dataclass(frozen=True)
+class Servo:
+    """torque = clip(kp (target - q) - kd q̇, force), and what else its actuator does. NaN is unsaid."""
+
+    joint: str
+    kp: float = math.nan
+    kd: float = math.nan
+    force: Range = UNLIMITED
+    targets: Range = UNLIMITED
+    takes_targets: bool = False
+    """Whether the user's own actuator is given a target, and not a torque."""
+    ki: float = 0.0
+    most_integral: float = 0.0
+    slew: float = 0.0
+    """The fastest that the target moves; 0 for no limit."""
+    lag: float = 0.0
+    """The time constant of a filter on what the user's actuator is given."""
+    lag_type: str = "filterexact"
+    acts_early: bool = False
+    delay: float = 0.0
+    interpolation: int = 0
+    motor: Motor | None = None
+    sources: Sources = _FROM_FILE
+
+    @property
+    def torque_range(self) -> Range:
+        """What it exerts at rest."""
+        return common(self.force, self.motor.stall_range) if self.motor else self.force
+
+    def write(self, section: Element, timestep: float) -> None:
+        """Adds it to an <actuator> section."""
+        attributes: dict[str, Any] = {"name": self.joint, "joint": self.joint, "gear": 1} | self._law()
+        for kind, limits in (("ctrl", self.targets), ("force", self.force)):
+            attributes[f"{kind}limited"] = "false" if limits == UNLIMITED else "true"
+            if limits != UNLIMITED:
+                attributes[f"{kind}range"] = np.clip(limits, -mujoco.mjMAXVAL, mujoco.mjMAXVAL)
+        if self.delay:
+            # The buffer must also span the delay at the finer steps that trials and --timestep use.
+            samples, interpolation = 8 * math.ceil(self.delay / timestep) + 2, ("zoh", "linear", "cubic")
+            attributes |= {
+                "delay": self.delay,
+                "nsample": samples,
+                "interp": interpolation[self.interpolation],
+            }
+        mjcf.add(section, "general", **attributes)
+
+    def _law(self) -> dict[str, Any]:
+        motor, bias = self.motor, {"biastype": "affine", "biasprm": [0, -self.kp, -self.kd]}
+        if self.lag and not self.takes_targets:
+            # A dcmotor is the one actuator that lags the whole torque, feedback and all.
+            most = max(map(abs, self.force))
+            motor = motor or Motor(_NO_BACK_EMF, _NO_BACK_EMF, most if most < math.inf else 0)
+            motor = replace(motor, lag=self.lag)
+        if motor:
+            gains = [self.kp, self.ki, self.kd, motor.voltage]
+            dynamics = [motor.lag, motor.current_rate, *motor.thermal[:3], *motor.lugre[:2]]
+            states = (motor.lag, motor.thermal[0], motor.lugre[0], self.slew, self.ki)
+            return dict.fromkeys(("dyntype", "gaintype", "biastype"), "dcmotor") | {
+                "gainprm": [motor.resistance, motor.constant, *motor.thermal[3:], *gains],
+                "biasprm": [*motor.cogging, *motor.lugre[2:]],
+                "dynprm": [*dynamics, self.slew, self.most_integral],
+                "input": "pos", "actearly": "true", "actdim": int(np.count_nonzero(states)),
+            }  # fmt: skip
+        if self.ki or self.slew:
+            return bias | {
+                "dyntype": "pid", "gaintype": "pid", "gainprm": [self.ki], "input": "pos",
+                "dynprm": [self.most_integral, self.slew], "actdim": bool(self.ki) + bool(self.slew),
+            }  # fmt: skip
+        law = {"dyntype": "none", "gaintype": "fixed", "gainprm": [self.kp, 0, 0]} | bias
+        if self.lag:
+            law |= {"dyntype": self.lag_type, "dynprm": [self.lag], "actearly": str(self.acts_early).lower()}
+        return law
+
+
+def overridden(servos: Sequence[Servo], settings: RobotSettings) -> list[Servo]:
+    """The servos with the gains and limits that the settings give."""
+    by_joint = {servo.joint: servo for servo in servos}
+    for key, source in (("kp", "kp"), ("kv", "kd"), ("torque_limit", "torque")):
+        given = getattr(settings, key)
+        table = given if isinstance(given, dict) else {} if given is None else dict.fromkeys(by_joint, given)
+        for joint, value in table.items():
+            if joint not in by_joint:
+                raise unknown(f"actuated joint in {key}:", joint, by_joint)
+            change = {"force": (-value, value)} if source == "torque" else {source: value}
+            sources = by_joint[joint].sources._replace(**{source: "settings"})
+            by_joint[joint] = replace(by_joint[joint], **change, sources=sources)
+    return list(by_joint.values())
+
+
+def write_servos(root: Element, servos: Sequence[Servo], timestep: float) -> None:
+    """Replaces the model's actuators."""
+    section = mjcf.replace_section(root, "actuator")
+    for servo in servos:
+        servo.write(section, timestep)
+    mjcf.set_text(root, SOURCES_TEXT, " ".join(",".join(servo.sources) for servo in servos))
 
 
 def are_servos(model: mujoco.MjModel) -> bool:

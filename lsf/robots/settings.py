@@ -62,15 +62,19 @@ class RobotSettings(Schema):
     """Servo damping (N m s/rad): one number, or a table by joint."""
     torque_limit: Positive | dict[str, Positive] | None = None
     """The most that a servo exerts (N m): one number, or a table by joint."""
+    meshes: str | dict[str, str] | None = None
+    """The folder of the meshes that are not where the file says, or a table of a path by file name."""
     pose: str | None = None
     """The keyframe to rest in and start from."""
+    upright: StrictBool | None = None
+    """Without `pose`, rest in the keyframe `standing` or `stand` if there is one."""
     length: Positive | None = None
     """Body length (m), the unit of speeds and mazes."""
     forward: tuple[Number, Number, Number] | None = None
     """An axis of the root body that points ahead in the rest pose."""
     timestep: Annotated[Positive, Field(ge=1e-5, le=0.05)] | None = None
     """The physics step (s)."""
-    time_scale: Annotated[Positive, Field(ge=0.1, le=10)] | None = None
+    time_scale: Annotated[Positive, Field(ge=0.01, le=100)] | None = None
     """How many times slower than the humanoid's its natural motions are."""
     head: str | None = None
     """The body that counts as its head."""

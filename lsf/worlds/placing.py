@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from lsf.arrays import Floats
 from lsf.errors import unknown
+from lsf.robots.geometry import WALL_BIT
 from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.scene import Scene
@@ -41,7 +42,7 @@ def touches_wall(scene: Scene, qpos: Floats, data: mujoco.MjData | None = None) 
     data.qpos = qpos
     mujoco.mj_kinematics(model, data)
     mujoco.mj_collision(model, data)
-    return any(model.geom(geom).name.startswith("wall_") for geom in np.unique(data.contact.geom))
+    return bool((model.geom_contype[data.contact.geom[data.contact.exclude == 0]] == WALL_BIT).any())
 
 
 def poses_by_walls(robot: Robot, pen: Scene, count: int = 128) -> Floats:

@@ -1,5 +1,6 @@
 """Puts a robot in the arena, and builds a maze around it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
@@ -9,8 +10,10 @@ import numpy as np
 from lsf.arrays import Floats, Ints
 from lsf.robots import mjcf
 from lsf.robots.arena import on_floor
+from lsf.robots.geometry import EARTH_GRAVITY, solid_geoms
 from lsf.robots.robot import Robot
-from lsf.worlds.mazes.maze import Maze, outlines, rows
+from lsf.worlds.mazes.geometry import outlines, rows
+from lsf.worlds.mazes.maze import Maze
 
 WALL_HEIGHT = 1.2
 WALL_THICKNESS = 0.16
@@ -27,6 +30,8 @@ class Scene:
     xml: str = field(repr=False)
     assets: dict[str, bytes] = field(repr=False)
     model: mujoco.MjModel
+    floor: str = "floor"
+    """The name of the floor's geom."""
 
 
 def build_scene(
@@ -36,16 +41,29 @@ def build_scene(
     *,
     timestep: float | None = None,
     friction: float | None = None,
+    friction_scale: float | None = None,
+    looks: bool = True,
     touch: bool = False,
 ) -> Scene:
     """The robot on the floor, in `maze` at `scale` metres to its unit if one is given.
 
+    `friction` sets the sliding friction with the floor outright; `friction_scale` multiplies the robot's own.
+    Without `looks`, an imported robot's model leaves out what is only drawn, and so compiles much faster.
     With `touch`, the model's two sensors are positive while the root, and the head, touch the floor.
     """
     root = on_floor(robot.xml, robot.time_scale, robot.timestep)
     mjcf.set_options(root, timestep=timestep or robot.timestep)
     if friction is not None:
-        mjcf.last(root, ".//geom[@name='floor']").set("friction", str(friction))
+        _set_friction(root, robot, lambda _: friction)
+    elif friction_scale is not None:
+        _set_friction(root, robot, lambda own: own * friction_scale)
+    if robot.is_imported and not looks:
+        mjcf.add(root, "compiler", discardvisual="true")
+    if robot.gravity > 10 * EARTH_GRAVITY:  # the floor's lines stay a metre apart in any unit of length
+        repeat = 2 * EARTH_GRAVITY / robot.gravity
+        mjcf.last(root, "asset/material[@name='arena_floor']").set(
+            "texrepeat", mjcf.numbers([repeat, repeat])
+        )
 
     centre, radius = np.zeros(2), 12 * robot.length
     if maze is not None:
@@ -59,6 +77,33 @@ def build_scene(
         _add_touch_sensors(root, robot)
     xml = mjcf.write(root)
     return Scene(xml, robot.assets, mjcf.compile_model(xml, robot.assets))
+
+
+def _set_friction(root: Element, robot: Robot, changed: Callable[[float], float]) -> None:
+    """Changes the sliding friction of all that has a say in a contact with the floor."""
+    floor, model = mjcf.last(root, ".//geom[@name='floor']"), robot.model
+    if not robot.is_imported:  # the arena's floor has priority
+        floor.set("friction", str(changed(float(floor.attrib["friction"]))))
+        return
+    deciding = {
+        model.geom(geom).name
+        for geom in solid_geoms(model)
+        if model.geom_priority[geom] >= model.geom_priority[0]
+    }
+    for geom in root.iterfind("worldbody//geom"):
+        if geom is floor or geom.get("name") in deciding:
+            sliding, *others = model.geom(geom.attrib["name"]).friction
+            geom.set("friction", mjcf.numbers([changed(sliding), *others]))
+    pairs = {
+        frozenset((model.geom(first).name, model.geom(second).name)): own
+        for first, second, own in zip(model.pair_geom1, model.pair_geom2, model.pair_friction, strict=True)
+    }
+    for pair in root.iterfind("contact/pair"):
+        if "floor" in (ends := frozenset((pair.attrib["geom1"], pair.attrib["geom2"]))):
+            pair.set("friction", mjcf.numbers([*map(changed, pairs[ends][:2]), *pairs[ends][2:]]))
+    if model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE:
+        own = model.opt.o_friction
+        mjcf.set_options(root, o_friction=mjcf.numbers([*map(changed, own[:2]), *own[2:]]))
 
 
 def _fit_view(root: Element, centre: Floats, radius: float, length: float) -> None:

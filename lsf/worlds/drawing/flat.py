@@ -11,7 +11,7 @@ from lsf.worlds import push
 from lsf.worlds.drawing.pen import FINE, Pen
 from lsf.worlds.drawing.sketch import Sketch
 from lsf.worlds.drawing.view import TRAIL, View
-from lsf.worlds.mazes.maze import rows
+from lsf.worlds.mazes.geometry import rows
 from lsf.worlds.scene import WALL_THICKNESS
 from lsf.worlds.trajectory import Trajectory
 

@@ -13,6 +13,8 @@ from lsf.arrays import Floats
 from lsf.worlds.body import QPOS
 from lsf.worlds.drawing.view import TRAIL, Size, View
 
+LAST_VISIBLE_GROUP = 2
+
 _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
 _FIELD_OF_VIEW = 30.0
@@ -27,6 +29,9 @@ class Puppet:
         walls = model.geom_matid == model.material("arena_wall").id
         model.geom_size[walls, 2] *= _WALL_SHARE
         model.geom_pos[walls, 2] *= _WALL_SHARE
+        # A link that has only collision shapes, which are usually hidden, is drawn by those.
+        links, hidden = model.body_weldid[model.geom_bodyid], model.geom_group > LAST_VISIBLE_GROUP
+        model.geom_group[~np.isin(links, links[~hidden & (model.geom_rgba[:, 3] > 0)])] = 0
         self.data = mujoco.MjData(model)
 
     def pose(self, row: Floats) -> None:

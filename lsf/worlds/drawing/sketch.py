@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.worlds.drawing.rendered import Puppet
+from lsf.worlds.drawing.rendered import LAST_VISIBLE_GROUP, Puppet
 
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -16,17 +16,17 @@ _BALL = np.array(
 )
 _CAN = np.array([(*out, end) for end in (-1, 1) for out in _RING])
 _CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
-_LAST_VISIBLE_GROUP = 2
 
 
 class Sketch:
     def __init__(self, model: mujoco.MjModel) -> None:
         self.puppet = Puppet(model)
+        model = self.puppet.model
         colours = model.geom_rgba.copy()
         painted = model.geom_matid >= 0
         colours[painted] = model.mat_rgba[model.geom_matid[painted]]
         moves = model.body_weldid[model.geom_bodyid] > 0
-        shown = moves & (model.geom_group <= _LAST_VISIBLE_GROUP) & (colours[:, 3] > 0)
+        shown = moves & (model.geom_group <= LAST_VISIBLE_GROUP) & (colours[:, 3] > 0)
         self.colours = (255 * colours[:, :3]).astype(int).tolist()
         self.surfaces = {geom: _surface(model, geom) for geom in np.flatnonzero(shown).tolist()}
 

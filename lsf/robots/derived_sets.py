@@ -8,18 +8,9 @@ import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.robots.geometry import (
-    SKY,
-    driven_joints,
-    lineage,
-    posed,
-    reach,
-    root_rotation,
-    solid_geoms,
-    travel,
-)
+from lsf.robots.geometry import NEAR_FLOOR, driven_joints, limbs, lowest_point, posed, root_rotation, travel
 from lsf.robots.settings import CoordinateSettings, JointSetSettings
-from lsf.robots.symmetry import Mirror, mirror_images
+from lsf.robots.symmetry import Images, mirror_images
 
 Column = dict[int, float]
 """A coordinate: the sign with which it drives each actuator."""
@@ -27,7 +18,6 @@ Column = dict[int, float]
 _STEERING = ("all", "legs", "steer")
 _SPAN = 0.8  # rad either side of the origin
 _NARROWEST_SPAN = 0.2  # rad
-_NEAR_FLOOR = 0.1  # body lengths
 _TRIAL_MOVE = 0.5  # rad
 
 
@@ -47,7 +37,7 @@ class _Leg:
 
 
 @dataclass(frozen=True, eq=False)
-class Stance:
+class JointSetFinder:
     """A robot at rest, heading along +x. `room` (nu, 2) is how far each target may fall and rise."""
 
     model: mujoco.MjModel
@@ -57,7 +47,7 @@ class Stance:
 
     def joint_sets(self) -> dict[str, JointSetSettings]:
         """trot ⊂ steer ⊂ legs ⊂ all, and bound ⊂ legs, mirrored; less any that is empty or a repeat."""
-        mirror = mirror_images(self.model, root_rotation(self.model, self.rest)[1])
+        mirror = mirror_images(self.model, self.model.qpos0, root_rotation(self.model, self.rest)[1])
         legs = self._legs(mirror)
         candidates = {
             "all": [{actuator: 1.0} for actuator in range(self.model.nu)],
@@ -100,10 +90,12 @@ class Stance:
         span = (float(low * radian[first]), float(max(high, low + 1e-6) * radian[first]))
         return CoordinateSettings(joint=names[first], span=span, coupled=coupled)
 
-    def _legs(self, mirror: Mirror) -> list[_Leg]:
-        data = posed(self.model, self.rest)
-        limbs = [(limb, self._foot(data, limb)) for limb in _limbs(self.model)]
-        standing = [(limb, foot) for limb, foot in limbs if foot[2] < _NEAR_FLOOR * self.length] or limbs
+    def _legs(self, mirror: Images) -> list[_Leg]:
+        data, joints = posed(self.model, self.rest), driven_joints(self.model)
+        ends = [
+            (limb, lowest_point(self.model, data, joints[limb[-1]])) for limb in limbs(self.model, joints)
+        ]
+        standing = [(limb, foot) for limb, foot in ends if foot[2] < NEAR_FLOOR * self.length] or ends
         legs: list[_Leg] = []
         for limb, foot in sorted(standing, key=lambda each: -each[1][0]):
             if any(leg.moves[0][0] in limb for leg in legs):
@@ -115,21 +107,6 @@ class Stance:
                 images = tuple((mirror[actuator][0], sign * mirror[actuator][1]) for actuator, sign in moves)
                 legs.append(_Leg(row, -side, images))
         return sorted(legs, key=lambda leg: (leg.row, -leg.side))
-
-    def _foot(self, data: mujoco.MjData, limb: list[int]) -> Floats:
-        """The lowest point of what the limb's last joint carries."""
-        model, last = self.model, driven_joints(self.model)[limb[-1]]
-        bodies = model.body_weldid[model.geom_bodyid[solid_geoms(model)]]
-        carried = [
-            last in lineage(model, model.body_jntadr[body] + model.body_jntnum[body] - 1) for body in bodies
-        ]
-        if not any(carried):
-            return data.xipos[model.jnt_bodyid[last]]
-        # The gradient of a shape's reach in a direction is its farthest point that way.
-        tilt = 0.05 * np.eye(3)[:2]
-        reaches = reach(model, data, np.vstack([tilt, -tilt, np.zeros(3)]) - SKY)
-        ahead, left, behind, right, down = reaches[carried].max(axis=0)
-        return np.array([(ahead - behind) / 0.1, (left - right) / 0.1, -down])
 
     def _swing_and_lift(
         self, data: mujoco.MjData, limb: list[int], foot: Floats
@@ -158,14 +135,6 @@ class Stance:
         return np.sin(amount) * tangent + (1 - np.cos(amount)) * np.cross(axis, tangent)
 
 
-def _limbs(model: mujoco.MjModel) -> list[list[int]]:
-    """The unbranched chains of actuators that end in a tip, each from the trunk outwards."""
-    joints = driven_joints(model).tolist()
-    chains = [[joints.index(each) for each in lineage(model, joint) if each in joints] for joint in joints]
-    tips = [chain for chain in chains if not any(chain[-1] in other[:-1] for other in chains)]
-    return [[each for each in chain if sum(each in tip for tip in tips) == 1] for chain in tips]
-
-
 def _tied(legs: list[_Leg], group: Callable[[_Leg], Hashable], in_turn: bool = False) -> list[Column]:
     """One swing and one lift coordinate for each group of legs."""
     columns: dict[Hashable, Column] = {}
@@ -175,7 +144,7 @@ def _tied(legs: list[_Leg], group: Callable[[_Leg], Hashable], in_turn: bool = F
     return list(columns.values())
 
 
-def _mirrored(mirror: Mirror, count: int) -> list[Column]:
+def _mirrored(mirror: Images, count: int) -> list[Column]:
     """Every motion that equals its mirror image."""
     images = [(actuator, *mirror[actuator]) for actuator in range(count) if actuator in mirror]
     return [
