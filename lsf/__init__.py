@@ -11,7 +11,9 @@ SUMMARY = "Robots that choose how to learn."
 _EXPORTS = {
     "lsf.api": (
         "demo",
+        "drive",
         "evaluate",
+        "export",
         "learn",
         "maze",
         "pack",
@@ -21,6 +23,12 @@ _EXPORTS = {
         "run",
         "write_report",
     ),
+    "lsf.control.python": ("Controller",),
+    "lsf.learning.basis": ("grid_basis",),
+    "lsf.strategies.search": ("Search",),
+    "lsf.tasks.choice": ("ChoiceTask",),
+    "lsf.tasks.joints": ("Joints",),
+    "lsf.worlds.outcome": ("Outcome",),
     "lsf.listing": ("catalogue",),
     "lsf.envs.control": ("dm_environment",),
     "lsf.errors": ("InputError", "LsfError"),

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, Unpack
 from numpy.typing import ArrayLike
 
 from lsf.bundled import MAZE_RECIPES, locate
+from lsf.conditions import Conditions
 from lsf.errors import InputError, unknown
 from lsf.experiments.claims import writing
 from lsf.experiments.extensions import Extensions
@@ -53,6 +54,8 @@ def pretrain(
         table: Any = {"name": "motion", **recipe} if isinstance(recipe, Mapping) else recipe
         if isinstance(table, dict) and callable(table.get("reward")):
             table["reward_function"] = extensions.name_of(table.pop("reward"))
+        if isinstance(table, dict) and isinstance(table.get("terms"), Mapping):
+            table["terms"] = {name: extensions.name_of(each) for name, each in table["terms"].items()}
         tasks.append({"recipe": table})
     return _learn({"name": "pretrain", "robot": robot, "tasks": tasks}, options, extensions=extensions)
 
@@ -114,15 +117,21 @@ def evaluate(
     run: int = 0,
     timestep: float | None = None,
     friction: float | None = None,
+    slope: float = 0.0,
+    added_mass: float = 0.0,
+    pushes: float = 0.0,
+    sensor_noise: float = 0.0,
+    delay: float = 0.0,
     trajectory: str | Path | None = None,
     trust: Any = None,
 ) -> dict[str, dict[str, float]]:
     """The figures of each task's best behaviour with learning off, and of the maze actions chained."""
-    from lsf.experiments.evaluation import Physics, evaluate_run
+    from lsf.experiments.evaluation import evaluate_run
 
-    physics = Physics.parse({"timestep": timestep, "friction": friction}, "evaluate")
+    given = locals()
+    conditions = Conditions.parse({name: given[name] for name in Conditions.model_fields}, "evaluate")
     path = None if trajectory is None else user_path(trajectory)
-    return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, physics, path)
+    return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, conditions, path)
 
 
 def render(
@@ -155,6 +164,59 @@ def render(
         viewer.play(takes, options)
         return None
     return film.write_film(takes, stored.path, options)
+
+
+def export(
+    folder: Place,
+    *,
+    out: str | Path,
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    trust: Any = None,
+) -> Path:
+    """Writes a learned motion as one ONNX file, which works without lsf."""
+    from lsf.experiments.exporting import export_motion
+    from lsf.experiments.plan import Plan
+
+    stored = Run(folder)
+    return export_motion(
+        stored, Plan.reopen(stored, Extensions.trusting(trust)), task, method, run, user_path(out)
+    )
+
+
+def drive(
+    folder: Place,
+    *,
+    commands: str | Path | None = None,
+    out: str | Path | None = None,
+    task: str | None = None,
+    method: str | None = None,
+    run: int = 0,
+    camera: str | None = None,
+    size: str | tuple[int, int] | None = None,
+    trust: Any = None,
+) -> Path | None:
+    """Steers a walk by keyboard in MuJoCo's viewer; or by a table of `commands`, and returns the film."""
+    from lsf.experiments.exporting import motion_index
+    from lsf.experiments.plan import Plan
+    from lsf.experiments.replay import revive
+    from lsf.report.films import driving, film
+    from lsf.report.films.options import FilmOptions
+    from lsf.worlds.drawing.gl import has_display
+
+    options = FilmOptions.parse({"camera": camera, "size": size, "out": out and user_path(out)}, "drive")
+    if commands is None and (out or not has_display()):
+        cause = "a film needs commands" if out else "steering by keyboard needs a display, and there is none"
+        raise InputError(f"{cause}; name a table of time,vx,vy,yaw with --commands FILE.csv")
+    stored = Run(folder)
+    plan = Plan.reopen(stored, Extensions.trusting(trust))
+    revived = revive(stored, plan, motion_index(stored, task, commanded=True), method, run)
+    if commands is None:
+        driving.drive_by_keyboard(revived)
+        return None
+    take = driving.drive_by_table(revived, user_path(commands))
+    return film.write_film([take], stored.path, options.model_copy(update={"task": "drive"}))
 
 
 def pack(*folders: Place, out: str | Path) -> Path:

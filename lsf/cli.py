@@ -128,6 +128,11 @@ def evaluate(
     run: Annotated[int, arg(metavar="N")] = 0,
     timestep: Seconds = None,
     friction: Annotated[float | None, _shown("MU")] = None,
+    slope: Annotated[float, _shown("DEGREES")] = 0.0,
+    added_mass: Annotated[float, _shown("KG")] = 0.0,
+    pushes: Annotated[float, _shown("M/S")] = 0.0,
+    sensor_noise: Annotated[float, _shown("TIMES")] = 0.0,
+    delay: Annotated[float, _shown("SECONDS")] = 0.0,
     trajectory: Annotated[Path | None, _shown("FILE.npz")] = None,
     trust: Trust = (),
 ) -> None:
@@ -140,6 +145,11 @@ def evaluate(
         run: Which of the independent runs.
         timestep: Another physics step (s).
         friction: Another friction of the floor.
+        slope: Of the floor, uphill along +x.
+        added_mass: A load on the trunk.
+        pushes: The velocity that a push adds, every 4 s on average.
+        sensor_noise: As a multiple of usual sensors' errors.
+        delay: From the controller to the servos.
         trajectory: An .npz file for the last task's motion, which replays in plain MuJoCo.
     """
     for name, figures in lsf.evaluate(**locals()).items():
@@ -149,7 +159,18 @@ def evaluate(
             print(f"  {label:<34}{round(value, 3) + 0:>9g} {unit}".rstrip())
 
 
-_UNITS = {"speed": "m/s", "forward_speed": "m/s", "turning_rate": "rad/s", "wander": "rad per action"}
+_UNITS = {
+    "velocity_miss": "m/s",
+    "turning_miss": "rad/s",
+    "push": "m/s",
+    "top_speed": "m/s",
+    "drift_at_rest": "m/s",
+    "peak_torque": "N m",
+    "speed": "m/s",
+    "forward_speed": "m/s",
+    "turning_rate": "rad/s",
+    "wander": "rad per action",
+}
 
 
 def render(
@@ -180,6 +201,53 @@ def render(
         live: Play in MuJoCo's viewer instead.
     """
     if film := lsf.render(**locals()):
+        print(film)
+
+
+def export(
+    folder: Positional[Folder],
+    out: Annotated[Path, _shown("FILE.onnx")],
+    task: Name = None,
+    method: Name = None,
+    run: Annotated[int, arg(metavar="N")] = 0,
+    trust: Trust = (),
+) -> None:
+    """Write a learned motion as one ONNX file, which works without lsf.
+
+    Args:
+        folder: A run folder.
+        out: The file to write.
+        task: By default the walk, or else the last motion.
+        method: By default the best.
+        run: Which of the independent runs.
+    """
+    print(lsf.export(**locals()))
+
+
+def drive(
+    folder: Positional[Folder],
+    commands: Annotated[Path | None, _shown("FILE.csv")] = None,
+    out: Out = None,
+    task: Name = None,
+    method: Name = None,
+    run: Annotated[int, arg(metavar="N")] = 0,
+    camera: Name = None,
+    size: Annotated[str | None, _shown("WxH")] = None,
+    trust: Trust = (),
+) -> None:
+    """Steer a walking robot: by keyboard in MuJoCo's viewer, or by a table of commands into a film.
+
+    Args:
+        folder: A run folder that has learned to walk.
+        commands: A table with the columns time, vx, vy and yaw.
+        out: An .mp4 or .gif file. By default a new one in the run folder.
+        task: By default the last that takes commands.
+        method: By default the best.
+        run: Which of the independent runs.
+        camera: As for render.
+        size: The film's size in pixels.
+    """
+    if film := lsf.drive(**locals()):
         print(film)
 
 
@@ -252,6 +320,8 @@ _COMMANDS: dict[str, Any] = {
     "maze": maze,
     "evaluate": evaluate,
     "render": render,
+    "export": export,
+    "drive": drive,
     "report": report,
     "resume": resume,
     "pack": pack,

@@ -12,12 +12,14 @@ import numba
 from numba.extending import is_jitted, overload, register_jitable
 
 from lsf.fingerprint import helpers
-from lsf.numba_internals import ContentCache, overload_method_where
+from lsf.numba_internals import ContentCache, overload_method_where, wrapper_address
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 _METHOD_OPTIONS = _OPTIONS | {"forceinline": True}
 _ENTRY_OPTIONS = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+_addressed: list[object] = []
+"""Code is freed with its dispatcher."""
 _classes: set[type] = set()
 _method_parameters: dict[str, list[str]] = {}
 
@@ -27,6 +29,14 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     dispatcher = numba.njit(**_ENTRY_OPTIONS)(function)
     ContentCache(dispatcher, salt=str(_METHOD_OPTIONS))
     return cast(Function, dispatcher)
+
+
+def c_address(function: Callable[..., Any], signature: Any) -> int:
+    """Compiles `function` now, or takes it from the cache, and returns where C code could call it."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    ContentCache(dispatcher, salt="")
+    _addressed.append(dispatcher)
+    return wrapper_address(dispatcher, signature)
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:

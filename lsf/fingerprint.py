@@ -70,6 +70,8 @@ def _describe(value: Any, reached: list[Any]) -> str:
             return value.__name__
         case _ if is_jitted(value):
             return f"{inside(value.py_func)}{sorted(value.targetoptions.items())}"
+        case _ if type(value).__name__ == "_Intrinsic":
+            return inside(inspect.unwrap(value))
         case _ if callable(value) and _is_fixed(getattr(value, "__module__", None) or ""):
             return f"{value.__module__}.{getattr(value, '__qualname__', None) or repr(value)}"
         case type() if issubclass(value, Exception):

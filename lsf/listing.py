@@ -8,6 +8,7 @@ from lsf.bundled import bundled, bundled_methods
 _STRATEGIES = {
     "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
     "gait": "a periodic motion, improved by CMA-ES",
+    "feedback": "a small network that senses the robot, trained by PPO",
     "accelerating": "a trained motion again, faster",
     "freeing": "a trained motion again, in a larger joint set",
     "hierarchy": "learned motions as a legged robot's actions",

@@ -70,3 +70,9 @@ def overload_method_where(applies: Callable[[type], bool], name: str, implementa
         def _resolve(self, tuple_type: Any, attribute: str) -> Any:
             is_ours = attribute == name and applies(tuple_type.instance_class)
             return super()._resolve(tuple_type, attribute) if is_ours else None
+
+
+def wrapper_address(dispatcher: Any, signature: Any) -> int:
+    """The address of a compiled function's C entry point. `cfunc` gives one too, but takes no other cache."""
+    dispatcher.compile(signature)
+    return numba.types.CompileResultWAP(dispatcher.overloads[signature.args]).__wrapper_address__()

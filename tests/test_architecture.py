@@ -9,7 +9,7 @@ import lsf
 from lsf.fusion.settings import Settings
 from lsf.schema import Schema
 from lsf.tasks.recipe import Recipe
-from lsf.worlds.terms import Term
+from lsf.tasks.terms import TERMS
 
 PACKAGE = Path(lsf.__file__).parent
 DOCS = Path(__file__).parents[1] / "docs"
@@ -46,7 +46,7 @@ def test_a_users_own_numba_code_is_left_as_it_was():
 
 def test_the_docs_name_every_setting_and_term():
     text = "".join(path.read_text() for path in DOCS.glob("*.md"))
-    keys = [*Recipe.model_fields, *Term.__members__]
+    keys = [*Recipe.model_fields, *TERMS]
     for section, value in Settings():
         keys += [f"{section}.{key}" for key, _ in value] if isinstance(value, Schema) else [section]
     assert [key for key in keys if f"`{key}`" not in text] == []

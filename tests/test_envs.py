@@ -126,7 +126,7 @@ for name in {WITH_MUJOCO}:
     env = lsf.dm_environment(name, seed=0)
     Runtime(env).tick(0.005, paused=False)
     assert env.physics.time() == pytest.approx(env.control_timestep())
-    assert (env.physics.data.qpos == env._env.body.qpos).all()
+    assert (env.physics.data.qpos == env._env.simulation.body.qpos).all()
 env = gymnasium.make(name, render_mode="rgb_array")
 env.reset()
 env.render()

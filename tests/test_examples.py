@@ -17,6 +17,9 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
     [
         ("sarsa", [], 20, "film"),
         ("own_reward", [], 40, "forward_speed"),
+        ("own_term", [], 20, "forward_speed"),
+        ("own_controller", [], 20, "forward_speed"),
+        ("own_task", [], 150, "'success': 1.0"),
         ("own_maze", [], None, "lsf: success 1.00"),
         ("own_robot", [str(ROBOTS / "quadruped.xml")], 4, "decisions"),
     ],

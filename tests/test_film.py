@@ -13,7 +13,6 @@ from lsf.cli import main
 from lsf.report.films import film
 from lsf.report.films.panel import Take
 from lsf.robots.robot import load_robot
-from lsf.worlds.body import QPOS
 from lsf.worlds.drawing import frames, gl
 from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.drawing.view import TRAIL
@@ -21,6 +20,7 @@ from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.placing import placed
 from lsf.worlds.scene import build_scene
+from lsf.worlds.simulation import QPOS
 from lsf.worlds.trajectory import Trajectory
 
 ROOM = Maze(name="room", bounds=(0, 0, 4, 4), start=(1.0, 1.0), goal=(3.0, 3.0), corridor=1.0)

@@ -7,6 +7,7 @@ import pytest
 from lsf.robots.robot import load_robot
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.scene import build_scene
+from lsf.worlds.sensors import with_touch_sensors
 
 ROBOTS = Path(__file__).parent / "robots"
 MAZE = Maze(
@@ -90,7 +91,7 @@ def test_friction_is_the_robots_own_but_the_arena_owes_nothing_to_its_defaults(f
 
 def test_touch_sensors_tell_torso_from_head():
     robot = load_robot("humanoid")
-    model = build_scene(robot, touch=True).model
+    model = with_touch_sensors(build_scene(robot), robot, ()).model
     on_its_back = robot.poses["standing"].copy()
     on_its_back[2:7] = 0.018, 1, 0, -1, 0
     for qpos, expected in (
@@ -102,21 +103,24 @@ def test_touch_sensors_tell_torso_from_head():
         data.qpos = qpos
         data.qpos[2] -= 3e-4
         mujoco.mj_forward(model, data)
-        assert (data.sensordata > 0).tolist() == expected
+        assert (data.sensordata[:2] > 0).tolist() == expected
     assert build_scene(robot).model.nsensor == 0
 
 
 def test_a_headless_robot_with_a_bare_root_still_has_both_sensors():
     robot = load_robot(ROBOTS / "hexapod/hexapod.xml")
-    model = build_scene(robot, touch=True).model
+    model = with_touch_sensors(build_scene(robot), robot, ()).model
     data = at_rest(robot, model)
     data.qpos[2] = 0.06
     mujoco.mj_forward(model, data)
-    assert (data.sensordata > 0).tolist() == [True, False]
+    assert (data.sensordata[:2] > 0).tolist() == [True, False]
 
 
 def test_replicated_parts_do_not_multiply_the_sensors():
-    assert build_scene(load_robot("omniwheel"), touch=True).model.nsensordata == 2
+    assert (
+        with_touch_sensors(build_scene(wheeled := load_robot("omniwheel")), wheeled, ()).model.nsensordata
+        == 3
+    )
 
 
 def test_the_scenes_text_repeats_a_motion_exactly_in_plain_mujoco():

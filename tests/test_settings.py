@@ -150,4 +150,4 @@ def test_a_recipe_overrides_the_robot_and_the_command_line_overrides_the_recipe(
     recipe = {"name": "soft", "reward": {"advance": 1}, "robot": {"kp": 1.0, "time_scale": 2.0}}
     plan = plan_of({"recipe": recipe}, settings={"robot.time_scale": 1.5})
     assert plan.robots["humanoid"].time_scale == 1.5
-    assert plan.task(0, 0).grounds[0].scene.model.actuator_gainprm[0, 0] == 1.0
+    assert plan.task(0, 0).trials(0.01)[0].scene.model.actuator_gainprm[0, 0] == 1.0

@@ -55,6 +55,7 @@ def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
     """Yields the table line by line. Without `parts`, all of them but the slow `growth`."""
     from lsf.bench import commands, growth, learners, physics
     from lsf.errors import unknown
+    from lsf.experiments.process import learning_mode
 
     known: dict[str, Callable[[], Iterator[Line]]] = {
         "learners": learners.lines,
@@ -69,5 +70,5 @@ def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
     yield f"One yardstick (yd) is {1e6 * stick:.1f} µs here." if stick else "No dm-control: times are plain."
     yield f"{'':<52}{'measured':>13}{'limit':>8}{'ratio':>7}{'peer':>14}{'lead':>7}"
     for part in parts or list(known)[:-1]:
-        for line in known[part]():
-            yield describe(line, stick)
+        with learning_mode():
+            yield from (describe(line, stick) for line in known[part]())

@@ -1,1 +1,1 @@
-"""Action spaces that turn a choice into servo targets."""
+"""Controllers: functions from an observation to servo targets. None of them touches a simulator."""

@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 from lsf.arrays import Floats, Ints
 from lsf.compiling import compiled, helper, kernel
 from lsf.learning.basis import Basis, grid_basis, packed_basis
+from lsf.learning.q_lambda import QLambda
 from lsf.learning.sparse import Sparse
 from lsf.robots.joint_sets import JointSet
-from lsf.worlds.body import Body
+from lsf.worlds.state import Record
 
 
 def basis_of(joints: JointSet) -> Basis:
@@ -33,18 +34,26 @@ def reference(start: float, target: float, elapsed: float, duration: float) -> f
     return start + (target - start) * (1.0 - (1.0 - elapsed / duration) ** 3)
 
 
+TICKS_LEFT, TICKS_RUN, DURATION, CHOSEN, START = range(5)
+"""The layout of the memory. The coordinates at the action's start come last."""
+
+
 @compiled
 class Dcob(NamedTuple):
-    """The state is read in one joint set. Commands may drive a larger one, once a policy has been freed."""
+    """Plays the action that `select` has put in its memory.
 
-    body: Body
+    The state is read in one joint set. Commands may drive a larger one, once a policy has been freed.
+    """
+
+    period: float
+    memory_size: int
     state: Floats
+    """As `observe` last read it."""
     basis: Basis
     features: Sparse
     radii: Floats
     commands: Floats
     """Rows of speed factor g (s/rad) and target q*. WF-DCOB learns them in place."""
-    uses: Floats
     matrix: Floats
     origin: Floats
     driven: Ints
@@ -54,33 +63,39 @@ class Dcob(NamedTuple):
     """Multiplies every speed factor."""
     abbreviation: float
     maximum_norm: bool
-    start: Floats
 
     @kernel
-    def observe(self) -> None:
+    def observe(self, observation: Record) -> None:
         for i in range(len(self.sensed)):
-            self.state[i] = self._angle(self.sensed[i])
+            self.state[i] = observation.joint_pos[self.sensed[i]] - self.origin[self.sensed[i]]
         if len(self.state) > len(self.sensed):
-            self.state[len(self.sensed)] = self.body.gauge.poses[0]["rise"]
+            self.state[len(self.sensed)] = -observation.gravity[0]
 
     @kernel
-    def perform(self, action: int, last_tick: int) -> None:
-        body, start, target = self.body, self.start, self.commands[action, 1:]
-        self.uses[action] += 1.0
-        farthest = 0.0
-        for i in range(len(start)):
-            start[i] = self._angle(self.driven[i])
-            farthest = max(farthest, abs(target[i] - start[i]))
-        duration = self.slowness * self.commands[action, 0] * farthest + 1e-12
-        ticks = max(1, int(self._share_to_run(target) * duration / body.tick))
-        for tick in range(min(ticks, last_tick - body.ticks())):
-            for servo in range(len(body.ctrl)):
-                body.ctrl[servo] = self.origin[servo]
-            for i in range(len(start)):
-                coordinate = reference(start[i], target[i], tick * body.tick, duration)
-                for servo in range(len(body.ctrl)):
-                    body.ctrl[servo] += self.matrix[servo, i] * coordinate
-            body.hold()
+    def select(self, choice: int, observation: Record, memory: Floats) -> int:
+        """Begins an action from the state last observed. Returns its length in ticks."""
+        target, farthest = self.commands[choice, 1:], 0.0
+        for i in range(len(target)):
+            memory[START + i] = observation.joint_pos[self.driven[i]] - self.origin[self.driven[i]]
+            farthest = max(farthest, abs(target[i] - memory[START + i]))
+        duration = self.slowness * self.commands[choice, 0] * farthest + 1e-12
+        ticks = max(1, int(self._share_to_run(target) * duration / self.period))
+        memory[TICKS_LEFT], memory[TICKS_RUN], memory[DURATION], memory[CHOSEN] = ticks, 0.0, duration, choice
+        return ticks
+
+    @kernel
+    def act(
+        self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
+    ) -> None:
+        target, elapsed = self.commands[int(memory[CHOSEN]), 1:], memory[TICKS_RUN] * self.period
+        for servo in range(len(action)):
+            action[servo] = self.origin[servo]
+        for i in range(len(target)):
+            coordinate = reference(memory[START + i], target[i], elapsed, memory[DURATION])
+            for servo in range(len(action)):
+                action[servo] += self.matrix[servo, i] * coordinate
+        memory[TICKS_LEFT] -= 1.0
+        memory[TICKS_RUN] += 1.0
 
     @kernel
     def _share_to_run(self, target: Floats) -> float:
@@ -98,6 +113,22 @@ class Dcob(NamedTuple):
             radius += self.features.value[i] * self.radii[self.features.at[i]]
         return self.abbreviation * radius / distance if radius < distance else 1.0
 
+
+@compiled
+class DcobController(NamedTuple):
+    """A frozen policy over DCOB's actions."""
+
+    period: float
+    memory_size: int
+    dcob: Dcob
+    policy: QLambda
+
     @kernel
-    def _angle(self, actuator: int) -> float:
-        return self.body.qpos[self.body.joints[actuator]] - self.origin[actuator]
+    def act(
+        self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
+    ) -> None:
+        if memory[TICKS_LEFT] == 0.0:
+            self.dcob.observe(observation)
+            self.policy.begin()
+            self.dcob.select(self.policy.choose(self.dcob.state, rng), observation, memory)
+        self.dcob.act(observation, command, memory, action, rng)

@@ -8,8 +8,9 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.compiling import compiled, kernel
-from lsf.worlds.body import Body
+from lsf.control.controller import Primitive
 from lsf.worlds.point import directions
+from lsf.worlds.state import Record
 
 _ACCELERATION_LEAD = 0.25
 """How far the commanded velocity may lead the real one, as a share of the cruise speed. More would skid."""
@@ -29,43 +30,39 @@ def wheel_kinematics(model: mujoco.MjModel) -> Floats:
     return np.column_stack([rolls_x, rolls_y, x * rolls_y - y * rolls_x]) / radius[:, None]
 
 
+def drives(model: mujoco.MjModel, period: float, count: int, distance: float) -> list[Primitive]:
+    """A move of `distance` in each of `count` directions."""
+    speed = float(model.numeric("cruise_speed").data[0])
+    drive = Drive(
+        period, wheel_kinematics(model), _ACCELERATION_LEAD * speed, round(distance / speed / period)
+    )
+    ticks = drive.driving_ticks + round(_BRAKING_SECONDS / period)
+    return [Primitive.of(drive, speed * np.append(way, 0.0), ticks, True) for way in directions(count)]
+
+
 @compiled
 class Drive(NamedTuple):
-    body: Body
+    """Follows a commanded velocity in the world's frame for `driving_ticks`, and then brakes."""
+
+    period: float
     wheels: Floats
-    velocities: Floats
     lead: float
     driving_ticks: int
-    braking_ticks: int
-
-    @classmethod
-    def of(cls, body: Body, model: mujoco.MjModel, actions: int, distance: float) -> Drive:
-        speed = float(model.numeric("cruise_speed").data[0])
-        return cls(
-            body,
-            wheel_kinematics(model),
-            speed * directions(actions),
-            _ACCELERATION_LEAD * speed,
-            round(distance / speed / body.tick),
-            round(_BRAKING_SECONDS / body.tick),
-        )
-
-    def longest_ticks(self) -> int:
-        return self.driving_ticks + self.braking_ticks
+    memory_size: int = 1
 
     @kernel
-    def run(self, action: int, rng: np.random.Generator) -> None:
-        body, pose = self.body, self.body.gauge.poses[0]
-        for tick in range(self.driving_ticks + self.braking_ticks):
-            driving = tick < self.driving_ticks
-            change_x = driving * self.velocities[action, 0] - body.qvel[0]
-            change_y = driving * self.velocities[action, 1] - body.qvel[1]
-            share = self.lead / max(math.hypot(change_x, change_y), self.lead)
-            vx, vy = body.qvel[0] + share * change_x, body.qvel[1] + share * change_y
-            cos, sin = math.cos(pose["heading"]), math.sin(pose["heading"])
-            forward, left = cos * vx + sin * vy, cos * vy - sin * vx
-            yaw_rate = min(max(-_YAW_GAIN * pose["yaw"], -_TOP_YAW_RATE), _TOP_YAW_RATE)
-            for wheel in range(len(body.ctrl)):
-                gains = self.wheels[wheel]
-                body.ctrl[wheel] = gains[0] * forward + gains[1] * left + gains[2] * yaw_rate
-            body.hold()
+    def act(
+        self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
+    ) -> None:
+        driving = memory[0] < self.driving_ticks
+        memory[0] += 1.0
+        vx, vy = observation.world_vx, observation.world_vy
+        change_x, change_y = driving * command[0] - vx, driving * command[1] - vy
+        share = self.lead / max(math.hypot(change_x, change_y), self.lead)
+        vx, vy = vx + share * change_x, vy + share * change_y
+        cos, sin = math.cos(observation.heading), math.sin(observation.heading)
+        forward, left = cos * vx + sin * vy, cos * vy - sin * vx
+        yaw_rate = min(max(-_YAW_GAIN * observation.yaw, -_TOP_YAW_RATE), _TOP_YAW_RATE)
+        for wheel in range(len(action)):
+            gains = self.wheels[wheel]
+            action[wheel] = gains[0] * forward + gains[1] * left + gains[2] * yaw_rate

@@ -10,14 +10,14 @@ from lsf.arrays import Floats
 from lsf.compiling import compiled, kernel
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.robot import Robot
-from lsf.worlds.body import Body
+from lsf.worlds.state import Record
 
 TYPICAL_FREQUENCY = 2.5
 HIGHEST_FREQUENCY = 5.0
 """In Hz, for a robot as quick as the humanoid."""
 _WIDEST_SWING = 1.5
-_BLEND_SECONDS = 0.12
-_REST_SECONDS = 0.1
+BLEND_SECONDS = 0.12
+REST_SECONDS = 0.1
 
 
 class GaitSpace(NamedTuple):
@@ -42,16 +42,13 @@ class GaitSpace(NamedTuple):
         part = self.joints.lift(smaller.joints, np.diag(smaller.swing)).T / self.swing[:, None]
         return block_diag(1.0, part, part, part)
 
-    def motor(
-        self, vector: Floats, body: Body, pose: str, stride_ticks: int, rests: bool, slowness: float
-    ) -> Gait:
+    def gait(self, vector: Floats, pose: str, stride_ticks: int, rests: bool, slowness: float) -> Gait:
         scale = self.robot.time_scale
         waves = (vector[1:].reshape(3, -1) * self.swing) @ self.joints.matrix.T
         waves[0] += self.joints.origin
         frequency = min(TYPICAL_FREQUENCY * math.exp(vector[0] / 2.0) / slowness, HIGHEST_FREQUENCY)
         return Gait(
-            body=body,
-            state=np.zeros(0),
+            period=self.robot.tick,
             waves=waves,
             frequency=frequency / scale,
             rest=self.robot.rest_targets(pose),
@@ -65,10 +62,9 @@ class GaitSpace(NamedTuple):
 
 @compiled
 class Gait(NamedTuple):
-    """Its one action is a stride. With `rests`, each stride grows out of the rest pose and ends in it."""
+    """Open loop; it remembers only the ticks. With `rests`, each stride begins and ends in the rest pose."""
 
-    body: Body
-    state: Floats
+    period: float
     waves: Floats
     """(3, servos): offsets, and the amplitudes of sine and cosine."""
     frequency: float
@@ -78,24 +74,22 @@ class Gait(NamedTuple):
     stride_ticks: int
     time_scale: float
     rests: bool
+    memory_size: int = 1
 
     @kernel
-    def observe(self) -> None:
-        """It runs open loop."""
-
-    @kernel
-    def perform(self, action: int, last_tick: int) -> None:
-        body, waves, blend = self.body, self.waves, _BLEND_SECONDS * self.time_scale
-        for tick in range(min(self.stride_ticks, last_tick - body.ticks())):
-            seconds = tick * body.tick if self.rests else body.seconds()
-            share = min(seconds / blend, 1.0)
-            if self.rests:
-                left = self.stride_ticks * body.tick - seconds - _REST_SECONDS * self.time_scale
-                share = max(min(share, left / blend), 0.0)
-            phase = math.tau * self.frequency * seconds
-            sine, cosine = math.sin(phase), math.cos(phase)
-            for servo in range(len(body.ctrl)):
-                target = waves[0, servo] + waves[1, servo] * sine + waves[2, servo] * cosine
-                target = min(max(target, self.low[servo]), self.high[servo])
-                body.ctrl[servo] = self.rest[servo] + share * (target - self.rest[servo])
-            body.hold()
+    def act(
+        self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
+    ) -> None:
+        waves, blend = self.waves, BLEND_SECONDS * self.time_scale
+        seconds = (memory[0] % self.stride_ticks if self.rests else memory[0]) * self.period
+        memory[0] += 1.0
+        share = min(seconds / blend, 1.0)
+        if self.rests:
+            left = self.stride_ticks * self.period - seconds - REST_SECONDS * self.time_scale
+            share = max(min(share, left / blend), 0.0)
+        phase = math.tau * self.frequency * seconds
+        sine, cosine = math.sin(phase), math.cos(phase)
+        for servo in range(len(action)):
+            target = waves[0, servo] + waves[1, servo] * sine + waves[2, servo] * cosine
+            target = min(max(target, self.low[servo]), self.high[servo])
+            action[servo] = self.rest[servo] + share * (target - self.rest[servo])

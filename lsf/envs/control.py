@@ -25,7 +25,7 @@ def dm_environment(name: str, seed: int | None = None, **keywords: Any) -> Contr
         raise unknown("environment", name, ENVIRONMENTS)
     env = gymnasium.make(name, **keywords).unwrapped
     assert isinstance(env, WorldEnv)
-    if env.body is None:
+    if env.simulation is None:
         raise InputError(f"{name} has no MuJoCo robot; use gymnasium.make for it")
     return ControlEnvironment(env, seed)
 
@@ -72,9 +72,9 @@ class ControlEnvironment(dm_env.Environment):
         return self._physics
 
     def _mirror(self) -> None:
-        if self._physics is not None and (body := self._env.body) is not None:
-            data = self._physics.data.ptr
-            data.qpos, data.qvel, data.ctrl, data.time = body.qpos, body.qvel, body.ctrl, body.seconds()
+        if self._physics is not None and (simulation := self._env.simulation) is not None:
+            data, body = self._physics.data.ptr, simulation.body
+            data.qpos, data.qvel, data.ctrl, data.time = body.qpos, body.qvel, body.ctrl, simulation.seconds()
             mujoco.mj_forward(self._physics.model.ptr, data)
 
     def close(self) -> None:

@@ -1,23 +1,23 @@
-"""The motor of the motion environments."""
+"""A motion's environment as a world whose actions are servo targets."""
 
-from typing import NamedTuple
+import numpy as np
 
-from lsf.arrays import Floats
-from lsf.compiling import compiled, kernel
-from lsf.worlds.body import Body
+from lsf.pointers import reraise
+from lsf.tasks.motion_env import MotionEnv
+from lsf.worlds.outcome import Outcome
 
 
-@compiled
-class Targets(NamedTuple):
-    """Its one action holds, for a tick, the servo targets that were written in `body.ctrl`."""
+class TargetWorld:
+    """Its one action holds, for a tick, the targets that were written in `env.action`."""
 
-    body: Body
-    state: Floats
+    def __init__(self, env: MotionEnv) -> None:
+        self.env, self.state, self.seconds = env, np.zeros(0), env.simulation.seconds
 
-    @kernel
-    def observe(self) -> None:
-        """The environment reads the body itself."""
+    def reset(self, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.env.reset(rng)
 
-    @kernel
-    def perform(self, action: int, last_tick: int) -> None:
-        self.body.hold()
+    def step(self, action: int) -> tuple[float, Outcome]:
+        result = self.env.tick(self.rng)
+        reraise()
+        return result

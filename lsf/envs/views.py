@@ -12,7 +12,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike
 
-from lsf.envs.targets import Targets
+from lsf.envs.targets import TargetWorld
 from lsf.errors import InputError, unknown
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Job
@@ -25,11 +25,11 @@ from lsf.tasks.motion import MotionTask
 from lsf.tasks.robot_maze import RobotMazeTask
 from lsf.tasks.tabular import PushTask
 from lsf.worlds import push
-from lsf.worlds.body import Body
 from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.mazes.routes import moved
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import ACTION_SECONDS, STEPS_PER_ACTION
+from lsf.worlds.simulation import Simulation
 from lsf.worlds.trajectory import Trajectory
 from lsf.worlds.world import Recorder, World
 
@@ -41,7 +41,7 @@ Described = str | Path | Mapping[str, Any]
 class WorldEnv(gymnasium.Env):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
-    body: Body | None = None
+    simulation: Simulation | None = None
     """A MuJoCo robot's."""
     max_episode_steps: int
     reset_options: tuple[str, ...] = ()
@@ -75,8 +75,8 @@ class WorldEnv(gymnasium.Env):
         self._options: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """A body is an address in this process, so a copy builds its own and replays the episode."""
-        built = ("world", "recorder", "stage", "body", "task") if self.body is not None else ()
+        """A simulation is an address in this process, so a copy builds its own and replays the episode."""
+        built = ("world", "recorder", "stage", "simulation", "task") if self.simulation is not None else ()
         return {key: value for key, value in vars(self).items() if key not in built} | {"_frames": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -111,7 +111,7 @@ class WorldEnv(gymnasium.Env):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward, outcome = self.world.step(self.command(action))
-        if self.body is not None:
+        if self.simulation is not None:
             self._taken.append(np.array(action))
         truncated = outcome == Outcome.TIME_OUT
         terminated = not truncated and outcome not in (Outcome.RUNNING, Outcome.RESTARTED)
@@ -167,8 +167,8 @@ class MazeEnv(WorldEnv):
         assert isinstance(task, MazeTask)
         world, stage = task.make_world(context), {"maze": task.maze, "scale": task.scale}
         if isinstance(task, RobotMazeTask):
-            self.body, stage = world.body, stage | {"robot": task.machine, "scene": task.scene(context)}
-            seconds, margin = world.actions.longest_ticks() * world.body.tick, task.maze.corridor
+            self.simulation, stage = world.simulation, stage | {"robot": task.machine, "scene": world.scene}
+            seconds, margin = world.longest_ticks * world.simulation.period, task.maze.corridor
         else:
             seconds, margin = ACTION_SECONDS, STEPS_PER_ACTION * world.reach
         super().__init__(world, world.recorder, seconds, render_mode, **stage)
@@ -193,7 +193,8 @@ class MazeEnv(WorldEnv):
 class MotionEnv(WorldEnv):
     """In the recipe's first trial in the open."""
 
-    body: Body
+    simulation: Simulation
+    world: TargetWorld
     action_space: spaces.Box
 
     def __init__(
@@ -205,23 +206,29 @@ class MotionEnv(WorldEnv):
     ) -> None:
         task = _context({"name": "motion", "robot": robot, "recipe": recipe}, settings).task
         assert isinstance(task, MotionTask)
-        ground, machine = next(each for each in task.grounds if not each.walls), task.machine
-        self.body = body = task.body(ground).recording(ground.rules.last_tick)
-        world = task.world(Targets(body, np.zeros(0)), ground)
-        super().__init__(world, body.recorder, body.tick, render_mode, robot=machine, scene=ground.scene)
+        machine, self._is_commanded = task.machine, task.recipe.commanded
+        ground = task.grounds.for_trial(
+            next(each for each in task.recipe.trials if not each.walls), machine.tick, looks=True
+        )
+        env = ground.env().recording()
+        self.simulation, stage = env.simulation, {"robot": machine, "scene": ground.scene}
+        super().__init__(
+            TargetWorld(env), env.simulation.recorder, env.simulation.period, render_mode, **stage
+        )
 
         self.max_episode_steps = ground.rules.last_tick
         self.action_space = spaces.Box(*np.array([machine.target_low, machine.target_high], np.float32))
         self.observation_space = spaces.Box(-np.inf, np.inf, self.observation().shape, np.float64)
 
     def observation(self) -> Any:
-        return np.concatenate([self.body.qpos, self.body.qvel, [self.body.seconds()]])
+        body, command = self.simulation.body, self.world.env.command[: 3 * self._is_commanded]
+        return np.concatenate([body.qpos, body.qvel, [self.simulation.seconds()], command])
 
     def command(self, action: Any) -> int:
         space = self.action_space
         if np.shape(action) != space.shape or not np.isfinite(action).all():
             raise InputError(f"an action is {space.shape[0]} finite servo targets, not {action!r}")
-        self.body.ctrl[:] = np.clip(action, space.low, space.high)
+        self.world.env.action[:] = np.clip(action, space.low, space.high)
         return 0
 
 

@@ -1,26 +1,17 @@
 """Measures a run's best behaviours with learning off, in the physics they learned in or in another."""
 
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field
-
+from lsf.conditions import Conditions
 from lsf.errors import InputError
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, task_index
-from lsf.schema import Positive, Schema
 from lsf.tasks.chaining import chain_figures
 from lsf.tasks.motion import MotionTask
-from lsf.tasks.recipe import Friction
 from lsf.tasks.repertoire import motions_by_role
 from lsf.worlds.trajectory import check_trajectory_path
-
-
-class Physics(Schema):
-    timestep: Annotated[Positive, Field(ge=1e-5, le=0.05)] | None = None
-    friction: Friction | None = None
 
 
 def evaluate_run(
@@ -29,7 +20,7 @@ def evaluate_run(
     task: str | None,
     method: str | None,
     number: int,
-    physics: Physics,
+    conditions: Conditions,
     trajectory: Path | None,
 ) -> dict[str, dict[str, float]]:
     """The trajectory is that of `task`, or of the last."""
@@ -40,18 +31,16 @@ def evaluate_run(
         raise InputError(f"{specs[last].name!r} has no MuJoCo robot, so it has no trajectory to save")
     if trajectory is not None:
         check_trajectory_path(trajectory)
-    if physics != Physics() and not any(specs[index].robot in plan.robots for index in indices):
-        raise InputError("--timestep and --friction need a MuJoCo robot, and this run has none")
+    if conditions != Conditions() and not any(specs[index].robot in plan.robots for index in indices):
+        raise InputError("--timestep, --friction and the like need a MuJoCo robot, and this run has none")
 
     figures, practised = {}, None
     for index in indices:
         context, behavior, _, rng, _ = revived = revive(run, plan, index, method, number)
-        robot = plan.robots.get(specs[index].robot)
-        timestep = robot.step_near(physics.timestep) if robot and physics.timestep else None
-        context.physics = timestep, physics.friction
+        context.conditions = conditions
         figures[specs[index].name] = context.task.assess(context, behavior, rng)
         if isinstance(context.task, MotionTask) and not context.task.machine.planar:
-            practised = [*context.library, context.record], context.task.machine, context.physics
+            practised = [*context.library, context.record], context.task.machine, conditions
         if trajectory is not None and index == last:
             revived.record().save_trajectory(trajectory)
     if task is None and practised and len(motions_by_role(practised[0], practised[1].identity)) > 1:

@@ -170,7 +170,7 @@ class Plan:
         settings = [*self.experiment.method.values(), *(variant.settings for variant in self.variants)]
         names = [name for each in settings for name in each.strategies or ()]
         for recipe in (task.recipe for task in self.experiment.tasks if task.recipe):
-            names += [*recipe.strategies, recipe.reward_function or ""]
+            names += [*recipe.strategies, recipe.reward_function or "", *recipe.terms.values()]
         yield from filter(is_code, dict.fromkeys(names))
         yield from filter(None, (code_of_world(task.world or "") for task in self.experiment.tasks))
 

@@ -206,11 +206,10 @@ def _tasks(
         table = merged(table, recipe_changes)
         if "reward_function" in table:
             table["reward_function"] = _code_path(table["reward_function"], path.parent)
+        if isinstance(table.get("terms"), dict):
+            table["terms"] = {name: _code_path(each, path.parent) for name, each in table["terms"].items()}
         ways = Recipe.parse(table, path).ways()
-        return [
-            task(written.name or way.name, way.episodes, getattr(way, "steps", None), recipe=way)
-            for way in ways
-        ]
+        return [task(written.name or way.name, way.episodes, way.steps, recipe=way) for way in ways]
     if isinstance(written.maze, dict):
         maze = maze_from_table(
             {"name": written.name or "maze"} | written.maze, "maze", written.start, written.goal
@@ -223,7 +222,7 @@ def _tasks(
         source = _code_path(world.removeprefix("gym:"), base)
         return [task(written.name or source.rpartition(":")[2], GYM_EPISODES, world=f"gym:{source}")]
     else:
-        return [task(written.name or str(written.world), MAZE_EPISODES, world=written.world)]
+        return [task(written.name or world.rpartition(":")[2], MAZE_EPISODES, world=_code_path(world, base))]
     return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]
 
 

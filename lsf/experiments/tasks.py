@@ -2,15 +2,17 @@
 
 from lsf.errors import InputError, unknown
 from lsf.experiments.experiment import TaskSpec
-from lsf.experiments.extensions import Extensions, short_name
+from lsf.experiments.extensions import Extensions, is_code, short_name
 from lsf.fusion.context import Task
 from lsf.fusion.settings import Settings
 from lsf.robots.robot import Robot
 from lsf.robots.settings import RobotSettings
 from lsf.schema import merged
+from lsf.tasks.choice import ChoiceTask
 from lsf.tasks.maze import MazeTask
 from lsf.tasks.motion import MotionTask
 from lsf.tasks.recipe import Recipe
+from lsf.tasks.rewards import OwnCode
 from lsf.tasks.robot_maze import RobotMazeTask
 from lsf.tasks.tabular import TABULAR_TASKS
 
@@ -28,7 +30,8 @@ def make_task(
             raise InputError("the point robot has no joints and no motions to learn; run `lsf maze` with it")
         recipe = Recipe.parse(merged(spec.recipe.model_dump(), settings.recipe), f"recipe {spec.name!r}")
         function = extensions.get(short_name(recipe.reward_function or ""))
-        return MotionTask(spec.name, recipe, robot, function, overrides)
+        terms = {name: extensions.find(source) for name, source in recipe.terms.items()}
+        return MotionTask(spec.name, recipe, robot, OwnCode(terms, function), overrides)
     world = str(spec.world)
     if world in TABULAR_TASKS:
         return TABULAR_TASKS[world](spec.name)
@@ -36,4 +39,16 @@ def make_task(
         from lsf.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
 
         return GymTask(spec.name, world, extensions.environment(world), settings.gym)
-    raise unknown("world", world, [*TABULAR_TASKS, "gym:ID"])
+    if is_code(world) or world in extensions:
+        return _own_task(spec.name, world, extensions.find(world))
+    raise unknown("world", world, [*TABULAR_TASKS, "gym:ID", "file.py:Class"])
+
+
+def _own_task(name: str, world: str, cls: object) -> Task:
+    if not (isinstance(cls, type) and issubclass(cls, ChoiceTask)) or cls.__abstractmethods__:
+        raise InputError(
+            f"{world} is not a task: make it a subclass of lsf.ChoiceTask with actions and make_world"
+        )
+    task = cls()
+    task.name, task.robot = name, short_name(world)
+    return task

@@ -7,18 +7,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from lsf.errors import InputError
-from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.context import Behavior, Context, Strategy, competing
 from lsf.fusion.library import EPISODE_ROW, Module
 from lsf.fusion.selection import select
 from lsf.worlds.outcome import Outcome
 
 _FINALISTS = 3
 _FINAL_EPISODES = 8
-
-
-def _competing(behaviors: list[Behavior]) -> list[Behavior]:
-    replaced = {each.parent for each in behaviors if each.replaces_parent}
-    return [each for each in behaviors if each.name not in replaced]
 
 
 class Fusion:
@@ -103,7 +98,7 @@ class Fusion:
             for module in self._generate(supplementary=True):
                 record.modules[module.name] = module
         fresh = [module for module in self._generate(supplementary=False) if isinstance(module, Behavior)]
-        behaviors = _competing([*record.all(Behavior), *fresh])
+        behaviors = competing([*record.all(Behavior), *fresh])
         if not behaviors:
             raise InputError(self._why_nothing_starts())
         return behaviors
@@ -112,7 +107,7 @@ class Fusion:
         """Names the best behaviour, by a play-off with learning off, and measures it."""
         context, task = self.context, self.context.task
         ranked = sorted(
-            _competing(list(self.record.all(Behavior))),
+            competing(list(self.record.all(Behavior))),
             key=lambda each: -each.stats.bound(self.settings.optimism),
         )
 
@@ -123,6 +118,8 @@ class Fusion:
         self.record.figures = task.assess(context, champion, self.rng)
         self.record.arrays.update(champion.report_arrays(context))
         self.record.champion = champion.name
+        for behavior in self.record.all(Behavior):
+            behavior.finish()
 
     def _why_nothing_starts(self) -> str:
         causes = []

@@ -3,12 +3,14 @@
 import abc
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast, get_args
 
 import numpy as np
 
 from lsf.arrays import Floats, Ints, Store
+from lsf.conditions import Conditions
 from lsf.control.episodes import Learner, Model
 from lsf.errors import InputError
 from lsf.fusion.library import Module, Record
@@ -40,9 +42,18 @@ class Behavior(Module):
             left -= context.task.steps(results[-1]).sum()
         return np.concatenate(results)
 
+    def finish(self) -> None:
+        """Drops what it keeps only for its next turn, when the task is over."""
+
     def report_arrays(self, context: Context) -> Store:
         """Arrays for the report to show, if this is the task's best behaviour."""
         return {}
+
+
+def competing[Kind: Behavior](behaviors: Sequence[Kind]) -> list[Kind]:
+    """Those that no child has replaced."""
+    replaced = {each.parent for each in behaviors if each.replaces_parent}
+    return [each for each in behaviors if each.name not in replaced]
 
 
 class Observer(Module):
@@ -126,8 +137,8 @@ class Context:
     library: list[Record]
     """The inherited and earlier tasks, oldest first. They are only read."""
     threads: int = 1
-    physics: tuple[float | None, float | None] = (None, None)
-    """Another time step and friction to be assessed in."""
+    conditions: Conditions = field(default_factory=Conditions)
+    """To be assessed in."""
     tests: int | None = None
     """How many episodes `assess` plays, if not the task's usual number."""
     progress: float = 0.0
@@ -147,6 +158,13 @@ class Context:
         if (met := self.find(need)) is None:
             raise InputError(f"{self.task.name!r} does not have {cast(Need, need).wanted}")
         return met
+
+    def in_threads[Made](self, function: Callable[..., Made], *arguments: Iterable[Any]) -> list[Made]:
+        """`map`, on the cores that this run may use."""
+        spread = (
+            self.once("threads", lambda: ThreadPoolExecutor(self.threads)).map if self.threads > 1 else map
+        )
+        return list(spread(function, *arguments))
 
     def once[Made](self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Keeps what is costly to build. It may be built again at any episode, so it must hold no state."""

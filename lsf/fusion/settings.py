@@ -47,6 +47,35 @@ class MotionSettings(Schema):
     """What `accelerating` multiplies a motion's durations by."""
 
 
+class FeedbackSettings(Schema):
+    """PPO, for the strategy `feedback`."""
+
+    robots: Annotated[Count, Field(ge=16, le=4096)] = 128
+    """Simulated at once."""
+    steps: Annotated[Count, Field(le=1024)] = 24
+    """That each takes between updates."""
+    epochs: Annotated[Count, Field(le=100)] = 4
+    minibatches: Annotated[Count, Field(le=16)] = 4
+    hidden: Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=4)] = (
+        96,
+        96,
+    )
+    """The sizes of the hidden layers, in the actor and in the critic."""
+    discount: Discount = 0.97
+    trace_decay: Share = 0.92
+    divergence: Positive = 0.025
+    """The KL divergence of an update, which the actor's step size is adapted to hold."""
+    critic_step_size: Fraction = 1e-3
+    entropy: NonNegative = 0.003
+    """The weight of the policy's entropy."""
+    spread: Annotated[Positive, Field(le=1.5)] = 0.5
+    """The first σ of the exploring noise, in units of `action_scale`."""
+    action_scale: Positive = 0.25
+    """Radians of target per unit of action."""
+    first_command_share: Fraction = 0.6
+    """Of the largest commands, until `accelerating` widens them."""
+
+
 class GymSettings(Schema):
     """Q(λ) in a Gymnasium environment. The trace's cap is that of `q`."""
 
@@ -77,6 +106,7 @@ class Settings(Schema):
     table: TableSettings = TableSettings()
     translation: TranslationSettings = TranslationSettings()
     motion: MotionSettings = MotionSettings()
+    feedback: FeedbackSettings = FeedbackSettings()
     gym: GymSettings = GymSettings()
     recipe: dict[str, Storable] = Field(default_factory=dict)
     """Laid over every recipe."""
@@ -86,6 +116,14 @@ class Settings(Schema):
     @field_validator("recipe")
     @classmethod
     def _leaves_the_tasks_as_they_are(cls, changes: dict[str, Any]) -> dict[str, Any]:
-        for key in changes.keys() & {"name", "episodes", "both_ways", "robot", "reward_function"}:
+        for key in changes.keys() & {
+            "name",
+            "episodes",
+            "both_ways",
+            "robot",
+            "reward_function",
+            "terms",
+            "steps",
+        }:
             raise InputError(f"{key} must be the same for every method; set it in the recipe itself")
         return changes

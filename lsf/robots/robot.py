@@ -97,6 +97,11 @@ class Robot:
         return bool(self.notes)
 
     @property
+    def axes(self) -> Floats:
+        """Its forward, left and up, as rows in the root's frame."""
+        return np.array([self.forward, np.cross(self.up, self.forward), self.up])
+
+    @property
     def mass(self) -> float:
         return float(self.model.body_subtreemass[ROOT])
 
@@ -148,13 +153,19 @@ class Robot:
         numbers = np.concatenate([np.round(1000 * np.ravel(part)) for part in parts]).astype("<i8")
         return hashlib.sha256(numbers.tobytes()).hexdigest()[:12]
 
-    def step_near(self, seconds: float) -> float:
-        """The nearest physics step that divides the control tick."""
-        return self.tick / max(1, round(self.tick / seconds))
+    def step_near(self, seconds: float | None, period: float | None = None) -> float:
+        """The physics step nearest to `seconds`, or to its own, that divides the control period."""
+        if seconds is None and period in (None, self.tick):
+            return self.timestep
+        return (period or self.tick) / max(1, round((period or self.tick) / (seconds or self.timestep)))
 
-    def ticks(self, seconds: float) -> int:
+    def period_near(self, seconds: float) -> float:
+        """The nearest control period that the step of the user's own file divides."""
+        return self.file_timestep * max(1, round(seconds / self.file_timestep))
+
+    def ticks(self, seconds: float, period: float | None = None) -> int:
         """For a time that is given for a robot as quick as the humanoid."""
-        return max(1, round(seconds * self.time_scale / self.tick))
+        return max(1, round(seconds * self.time_scale / (period or self.tick)))
 
     def rest_targets(self, pose: str = "home") -> Floats:
         """The controls that hold a pose. Its joints sag a little from them under its weight."""

@@ -2,6 +2,7 @@
 
 from lsf.fusion.context import Strategy
 from lsf.strategies.accelerating import Accelerating
+from lsf.strategies.feedback import FeedbackStrategy
 from lsf.strategies.freeing import Freeing
 from lsf.strategies.gait import GaitStrategy
 from lsf.strategies.hierarchy import Hierarchy
@@ -14,6 +15,7 @@ from lsf.strategies.translation import Translation
 STRATEGIES: dict[str, type[Strategy]] = {
     "scratch": Scratch,
     "gait": GaitStrategy,
+    "feedback": FeedbackStrategy,
     "accelerating": Accelerating,
     "freeing": Freeing,
     "hierarchy": Hierarchy,

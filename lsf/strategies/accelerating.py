@@ -1,9 +1,9 @@
-"""LS-Accelerating: a copy of a trained motion whose movements take less time."""
+"""LS-Accelerating: a trained motion again, faster."""
 
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.motions import Motion, best_trained
+from lsf.tasks.joints import Motion, best_trained
 
 
 class Accelerating(Strategy):
@@ -11,6 +11,4 @@ class Accelerating(Strategy):
 
     def generate(self, context: Context) -> Iterator[Motion]:
         for motion in best_trained(context):
-            yield motion.child(
-                "faster", slowness=motion.setup["slowness"] * context.settings.motion.acceleration
-            )
+            yield from motion.accelerated(context)

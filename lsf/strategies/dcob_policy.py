@@ -1,13 +1,15 @@
 """A motion that Q(λ) learns over DCOB's discrete actions, or over WF-DCOB's wires."""
 
+import functools
 import math
+from typing import Self, cast
 
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.control.dcob import Dcob, basis_of, neighbour_radii
+from lsf.control.dcob import START, Dcob, DcobController, basis_of, neighbour_radii
+from lsf.control.episodes import run_episodes
 from lsf.fusion.context import Context
-from lsf.fusion.motions import Motion
 from lsf.learning.basis import Basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.linear import LinearValues
@@ -15,8 +17,9 @@ from lsf.learning.q_lambda import GREEDY, QLambda, Rates, Trace
 from lsf.learning.wires import WireValues
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.robot import Robot
-from lsf.tasks.motion import MotionTask
-from lsf.worlds.body import Body
+from lsf.tasks.dcob_world import DcobWorld
+from lsf.tasks.joints import Joints, JointSetMotion
+from lsf.tasks.motion_env import MotionEnv
 
 SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
 SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))
@@ -29,14 +32,15 @@ _VARIATION_SIZE = 0.35
 """Freeing varies the parent's most used commands, each in several ways, by about this many radians."""
 
 
-class DcobPolicy(Motion):
+class DcobPolicy(JointSetMotion):
     """Each row of the array `plan` is an action: its least and greatest speed factor, radius and target."""
 
     promise = 0.5
+    restarts = True
 
     @classmethod
-    def fresh(cls, task: MotionTask, joints: str, wire_fitting: bool) -> DcobPolicy:
-        setup, recipe = task.setups[joints], task.recipe
+    def fresh(cls, task: Joints, joints: str, wire_fitting: bool) -> DcobPolicy:
+        setup, recipe = cls.first_setup(task, joints), task.recipe
         own = {
             "sensed": setup["joints"],
             "wire_fitting": wire_fitting,
@@ -46,25 +50,38 @@ class DcobPolicy(Motion):
         }
         return cls(f"{'wf-dcob' if wire_fitting else 'dcob'} {joints}", setup | own)
 
-    def controller(self, robot: Robot, body: Body, learning: Context | None) -> tuple[Dcob, QLambda]:
+    def controller(self, robot: Robot) -> DcobController:
+        dcob, policy = self._build(robot, None)
+        return DcobController(dcob.period, dcob.memory_size, dcob, policy)
+
+    def play(self, context: Context, count: int, rng: np.random.Generator, learning: bool) -> np.ndarray:
+        task = context.get(Joints)
+        build = functools.partial(self._build, task.machine, context if learning else None)
+        dcob, learner = context.once(self.name, build) if learning else build()
+        uses = self.arrays["uses"] if learning else np.zeros(len(dcob.commands))
+
+        def player(env: MotionEnv, count: int, rng: np.random.Generator) -> np.ndarray:
+            return run_episodes(DcobWorld.of(env, dcob, uses, rng), learner, count, rng)
+
+        return task.play(dcob.period, player, count, rng)
+
+    def _build(self, robot: Robot, learning: Context | None) -> tuple[Dcob, QLambda]:
+        """Frozen, unless given the context to learn in."""
         setup, sensed = self.setup, JointSet.from_table(self.setup["sensed"])
         basis = basis_of(sensed)
         targets = basis.centres[:, : sensed.size]
         radii = neighbour_radii(targets, basis.sigma.max(), setup["maximum_norm"])
         if learning and "plan" not in self.arrays:
             self._begin(learning, basis, targets, radii)
-        if learning:  # The trials share one learner.
-            learner, commands = learning.once((self.name, "learner"), lambda: self._learner(basis, learning))
-        else:
-            learner, commands = self._learner(basis, None)
-        motor = Dcob(
-            body=body,
+        values, commands = self._values(basis)
+        dcob = Dcob(
+            period=robot.tick,
+            memory_size=START + self.joints.size,
             state=np.zeros(basis.centres.shape[1]),
             basis=basis,
             features=basis.vector(),
             radii=radii,
             commands=commands,
-            uses=self.arrays["uses"] if learning else np.zeros(len(commands)),
             matrix=self.joints.matrix,
             origin=self.joints.origin,
             driven=self.joints.read,
@@ -72,20 +89,15 @@ class DcobPolicy(Motion):
             slowness=setup["slowness"] * robot.time_scale,
             abbreviation=setup["abbreviation"],
             maximum_norm=setup["maximum_norm"],
-            start=np.zeros(self.joints.size),
         )
-        return motor, learner
-
-    def _learner(self, basis: Basis, learning: Context | None) -> tuple[QLambda, Floats]:
-        values, commands = self._values(basis)
         if learning:
             # A trace is as long as the values and outlives no episode, so policies of like size share one.
             length = 2 ** len(values.parameters).bit_length()
             trace = learning.once(("trace", length), lambda: Trace.empty(length))
-            return QLambda.stored(self.arrays, values, self._rates(learning), trace), commands
+            return dcob, QLambda.stored(self.arrays, values, self._rates(learning), trace)
         # A trace of randomness frees a frozen policy from a pose whose best action is to stay in it.
         rates = GREEDY._replace(temperature=Schedule(self.setup["last_temperature"]))
-        return QLambda.stored({}, values, rates), commands
+        return dcob, QLambda.stored({}, values, rates)
 
     def _values(self, basis: Basis) -> tuple[LinearValues | WireValues, Floats]:
         plan = self.arrays["plan"]
@@ -114,9 +126,7 @@ class DcobPolicy(Motion):
             places = np.repeat(np.column_stack([radii, targets]), len(speeds), axis=0)
             self.arrays["plan"] = np.column_stack([np.tile(speeds, (len(targets), 1)), places])
         else:
-            parent = context.record.modules[self.parent]
-            assert isinstance(parent, DcobPolicy)
-            self._take_over(context, parent, basis)
+            self._take_over(context, cast(Self, context.record.modules[self.parent]), basis)
         self.arrays["uses"] = np.zeros(len(self.arrays["plan"]))
 
     def _take_over(self, context: Context, parent: DcobPolicy, basis: Basis) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
-from lsf.fusion.library import OURS
 from lsf.fusion.needs import Roles
 from lsf.tasks.repertoire import Repertoire, motions_by_role
 
@@ -14,16 +13,6 @@ class Hierarchy(Strategy):
 
     def generate(self, context: Context) -> Iterator[Repertoire]:
         machine = context.get(Roles).machine
-        for record in context.library:
-            if (
-                record.about.get("role")
-                and record.robot != machine.identity
-                and record.origin not in ("", OURS)
-            ):
-                context.record.note(
-                    f"passed over the motions of {record.origin}: another robot learned them; "
-                    "to use them, name that robot with --robot"
-                )
         if any(context.record.all(Repertoire)):
             return
         if motions := motions_by_role(context.library, machine.identity):

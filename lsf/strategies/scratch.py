@@ -12,7 +12,7 @@ from lsf.fusion.reward_stats import RewardStats
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import GREEDY, QLambda
 from lsf.strategies.dcob_policy import DcobPolicy
-from lsf.tasks.motion import MotionTask
+from lsf.tasks.joints import Joints, OpenLoop
 from lsf.worlds.outcome import Outcome
 
 
@@ -57,12 +57,13 @@ def _expected_stats(context: Context) -> RewardStats:
 
 
 class Scratch(Strategy):
-    needs = (Choices | MotionTask,)
+    needs = (Choices | OpenLoop,)
 
     def generate(self, context: Context) -> Iterator[Behavior]:
         if context.find(Choices):
             yield ValuePolicy("q-lambda", stats=_expected_stats(context))
-        if task := context.find(MotionTask):
+        if context.find(OpenLoop):
+            task = context.get(Joints)
             for joints in task.first_joint_sets:
                 yield DcobPolicy.fresh(task, joints, wire_fitting=False)
                 yield DcobPolicy.fresh(task, joints, wire_fitting=True)

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsf.control.figures import Strides, wander
-from lsf.control.roaming import START_NOISE, Roaming
+from lsf.conditions import Conditions
 from lsf.fusion.library import Record
 from lsf.robots.robot import Robot
+from lsf.tasks.figures import Strides, wander
 from lsf.tasks.repertoire import Repertoire, motions_by_role
-from lsf.worlds.body import Body, Starts
+from lsf.tasks.roaming import Roaming
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.placing import PEN, placed
-from lsf.worlds.scene import build_scene
 from lsf.worlds.zones import Zones
 
 OPEN_ACTIONS = 300
@@ -25,29 +24,26 @@ _PEN_HALF_WIDTH = 1.5
 def chain_figures(
     library: Sequence[Record],
     robot: Robot,
-    physics: tuple[float | None, float | None],
+    conditions: Conditions,
     rng: np.random.Generator,
 ) -> dict[str, float]:
     motions = motions_by_role(library, robot.identity)
-    repertoire, (timestep, friction) = Repertoire.of(motions), physics
+    primitives = Repertoire.of(motions).primitives(library, robot)
 
     def chained(walls: bool, count: int) -> tuple[np.ndarray, Strides]:
         maze, scale = PEN if walls else None, _PEN_HALF_WIDTH * robot.length
-        scene = build_scene(robot, maze, scale, timestep=timestep, friction=friction)
-        body = Body.of(robot, scene, Starts(placed(robot)[None], START_NOISE), Zones.of(None))
-        body = body.recording(_CHAIN * repertoire.primitives(library, robot, body).longest_ticks())
-        world = Roaming(body, repertoire.primitives(library, robot, body), 1.0, True, _CHAIN)
+        world = Roaming(robot, maze, scale, placed(robot), primitives, conditions, _CHAIN, Zones.of(None))
         actions: list[int] = []
         strides = []
         while len(actions) < count:
-            body.recorder.rewind()
+            world.recorder.rewind()
             world.reset(rng)
             marks, outcome = [0], Outcome.RUNNING
             while outcome == Outcome.RUNNING and len(actions) < count:
                 actions.append(int(rng.integers(len(motions))))
                 _, outcome = world.step(actions[-1])
-                marks.append(body.ticks())
-            strides.append(Strides.between(body.recorder.recorded(), np.array(marks)))
+                marks.append(int(world.simulation.state["ticks"][0]))
+            strides.append(Strides.between(world.recorder.recorded(), np.array(marks)))
             strides[-1].rolled_over[-1] |= outcome == Outcome.DIVERGED
         return np.array(actions), Strides(*map(np.concatenate, zip(*strides, strict=True)))
 

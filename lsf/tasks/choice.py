@@ -12,11 +12,15 @@ from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates
 from lsf.learning.settings import QLearning
 from lsf.tasks.guards import GuardedLearner, GuardedModel
+from lsf.worlds.outcome import Outcome
 from lsf.worlds.world import World
+
+_ASSESSED_EPISODES = 5
 
 
 class ChoiceTask(Task, Choices):
-    discount: float
+    strategies: tuple[str, ...] = ("scratch",)
+    discount: float = 0.95
     """The γ that suits it, where the settings name none."""
 
     def offers(self, need: type[Need], context: Context) -> bool:
@@ -38,6 +42,13 @@ class ChoiceTask(Task, Choices):
             settings.trace_decay,
             settings.trace_cap,
         )
+
+    def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
+        results = self.run(context, behavior, context.tests or _ASSESSED_EPISODES, rng, learning=False)
+        return {
+            "success": float((results["outcome"] == Outcome.GOAL).mean()),
+            "decisions": float(results["decisions"].mean()),
+        }
 
     def run(
         self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool

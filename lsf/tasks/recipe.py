@@ -2,28 +2,29 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
 from lsf.bundled import locate
+from lsf.conditions import Disturbances, Friction
 from lsf.errors import InputError, unknown
 from lsf.robots.settings import RobotSettings
-from lsf.schema import Count, Name, NonNegative, Number, Positive, Schema, read_toml
-from lsf.worlds.terms import Term
+from lsf.schema import Count, Name, NonNegative, Number, Positive, Schema, Share, read_toml
+from lsf.tasks.terms import COMMAND_TERMS, TERMS
 
 MOST_EPISODES = 1_000_000
 Episodes = Annotated[Count, Field(le=MOST_EPISODES)]
 Seconds = Annotated[Positive, Field(ge=0.1, le=600)]
-Friction = Annotated[Positive, Field(le=100)]
 Weight = Annotated[Number, Field(ge=-1e6, le=1e6)]
 
 
-class Trial(Schema):
+class Trial(Disturbances):
     """One setting in which every episode is played. A motion that must pass several exploits none."""
 
     friction: Friction | None = None
-    timestep_share: Annotated[Positive, Field(ge=0.05, le=1)] = 1.0
+    """As a multiple of the robot's own."""
+    timestep_share: Annotated[Positive, Field(ge=0.05, le=2)] = 1.0
     """Of the robot's own physics step."""
     walls: StrictBool = False
     """Start against a wall. Only the terms that keep the robot upright count."""
@@ -37,7 +38,13 @@ class Recipe(Schema):
     """A weight for each term that matters."""
     reward_function: str | None = None
     """`file.py:function`, which takes an action's terms by name and returns a reward to add."""
+    terms: dict[str, str] = Field(default_factory=dict)
+    """Terms of your own, each as `file.py:function`, for `reward` to weight."""
+    never_negative: StrictBool = False
+    """Whether an action's reward is held to at least zero, so that ending early cannot pay."""
     episodes: Episodes = 3000
+    steps: Count | None = None
+    """A budget in control steps, in place of `episodes`."""
     duration: Seconds = 3.0
     stride: Seconds | None = None
     """With this, the motion is a maze action that lasts so long."""
@@ -54,6 +61,14 @@ class Recipe(Schema):
     pose: str = "home"
     disturbance: Annotated[NonNegative, Field(le=1)] = 0.05
     """The most by which each joint starts off its pose (rad)."""
+    fallen: Share = 0.0
+    """The share of episodes that start from a fall, in any orientation."""
+    speeds: tuple[Positive, NonNegative, NonNegative] | None = None
+    """The largest commands: forward and sideways (m/s), and turning (rad/s). Left out, the robot's own."""
+    randomise: Annotated[NonNegative, Field(le=1.5)] = 0.0
+    """How far each episode's friction, masses, gains, delay, sensor noise and pushes vary; 1 is usual."""
+    contacts: Literal["all", "feet"] = "all"
+    """What meets the floor in training. With `feet` it is faster, but needs the term `fall`."""
     least_return: Number | None = None
     """An episode is given up when its return falls below this."""
     trials: Annotated[tuple[Trial, ...], Field(min_length=1, max_length=16)] = (Trial(),)
@@ -69,8 +84,12 @@ class Recipe(Schema):
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
         for term in self.reward:
-            if term not in Term.__members__:
-                raise unknown("reward term", term, Term.__members__)
+            if term not in TERMS | self.terms:
+                raise unknown("reward term", term, TERMS | self.terms)
+        for term in self.terms.keys() & TERMS:
+            raise InputError(f"{term!r} is the name of one of lsf's terms; give yours another")
+        if self.speeds and not self.commanded:
+            raise InputError("speeds has no effect until commands count; add velocity_match = 1 to [reward]")
         if not any(self.reward.values()) and self.reward_function is None:
             raise InputError("nothing is rewarded; add a [reward] table, such as advance = 1")
         if all(trial.walls for trial in self.trials):
@@ -84,7 +103,11 @@ class Recipe(Schema):
 
     @property
     def turns(self) -> bool:
-        return bool(self.angle or self.reward.get(Term.turn.name) or self.reward.get(Term.spin.name, 0) > 0)
+        return bool(self.angle or self.reward.get("turn") or self.reward.get("spin", 0) > 0)
+
+    @property
+    def commanded(self) -> bool:
+        return any(self.reward.get(term) for term in COMMAND_TERMS)
 
     @property
     def maze_role(self) -> str | None:
@@ -100,9 +123,7 @@ class Recipe(Schema):
             return [self]
         ways = []
         for side, sign in (("left", 1), ("right", -1)):
-            reward = {
-                term: weight * (sign if term == Term.turn.name else 1) for term, weight in self.reward.items()
-            }
+            reward = {term: weight * (sign if term == "turn" else 1) for term, weight in self.reward.items()}
             names = {"name": f"{self.name}-{side}", "role": self.role and f"{self.role}-{side}"}
             changes = {"reward": reward, "angle": sign * self.angle, "both_ways": False}
             ways.append(self.model_copy(update=names | changes))

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import cast
 
-from lsf.control.primitives import Primitive, Primitives
+from lsf.control.controller import Primitive
 from lsf.fusion.library import Module, Record
-from lsf.fusion.motions import Motion
 from lsf.robots.robot import Robot
-from lsf.worlds.body import Body
+from lsf.tasks.joints import Motion
 
 
 def motions_by_role(library: Sequence[Record], robot: str) -> dict[str, Record]:
@@ -32,11 +32,7 @@ class Repertoire(Module):
     def of(cls, motions: dict[str, Record]) -> Repertoire:
         return cls("primitives", {"roles": list(motions)})
 
-    def primitives(self, library: Sequence[Record], robot: Robot, body: Body) -> Primitives:
+    def primitives(self, library: Sequence[Record], robot: Robot) -> list[Primitive]:
         motions = motions_by_role(library, robot.identity)
-        primitives = []
-        for role in self.setup["roles"]:
-            motion = motions[role].modules[str(motions[role].champion)]
-            assert isinstance(motion, Motion)
-            primitives.append(Primitive(*motion.controller(robot, body, None), motion.stride_ticks(robot)))
-        return Primitives(primitives)
+        records = (motions[role] for role in self.setup["roles"])
+        return [cast(Motion, record.modules[str(record.champion)]).primitive(robot) for record in records]

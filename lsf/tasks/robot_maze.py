@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
-from lsf.control.drive import Drive
-from lsf.control.roaming import START_NOISE, Actions, Roaming
+from lsf.control.drive import drives
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.library import Record
@@ -16,11 +16,11 @@ from lsf.navigation.settings import MazeSettings
 from lsf.robots.robot import Robot
 from lsf.tasks.maze import MazeTask
 from lsf.tasks.repertoire import Repertoire, digest, motions_by_role
-from lsf.worlds.body import Body, Starts
+from lsf.tasks.roaming import Roaming
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.placing import placed, touches_wall
 from lsf.worlds.point import STEPS_PER_ACTION, TOP_SPEED
-from lsf.worlds.scene import Scene, build_scene
+from lsf.worlds.scene import build_scene
 from lsf.worlds.trajectory import Trajectory
 from lsf.worlds.zones import EVERYWHERE, Zones
 
@@ -49,15 +49,6 @@ class RobotMazeTask(MazeTask, Roles):
     def offers(self, need: type[Need], context: Context) -> bool:
         return super().offers(need, context) and not (need is Roles and self.machine.wheeled)
 
-    def scene(self, context: Context) -> Scene:
-        timestep, friction = context.physics
-        if timestep is None and friction is None:
-            return self._own_scene
-        return context.once(
-            "scene",
-            lambda: build_scene(self.machine, self.maze, self.scale, timestep=timestep, friction=friction),
-        )
-
     def usual_time_limit(self, corridors_to_goal: float) -> int:
         pace = _ACTIONS_PER_CORRIDOR["wheeled" if self.machine.wheeled else "legged"]
         return round(pace * max(corridors_to_goal, 2.0))
@@ -79,18 +70,18 @@ class RobotMazeTask(MazeTask, Roles):
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
     ) -> Trajectory:
         trajectory = super().record(context, behavior, rng, learning)
-        return dataclasses.replace(trajectory, robot=self.machine, scene=self.scene(context))
+        return dataclasses.replace(
+            trajectory, robot=self.machine, scene=cast(Roaming, self.world(context)).scene
+        )
 
     def make_world(self, context: Context) -> Roaming:
-        machine, maze, scene = self.machine, self.maze, self.scene(context)
-        starts, zones = Starts(self.start[None], START_NOISE), Zones.of(maze, self.scale)
-        stride = STEPS_PER_ACTION * TOP_SPEED * maze.corridor * self.scale
-
-        def equip(body: Body) -> Actions:
-            if machine.wheeled:
-                return Drive.of(body, scene.model, self.settings.directions, stride)
-            return next(context.record.all(Repertoire)).primitives(context.library, machine, body)
-
-        body = Body.of(machine, scene, starts, zones)
-        body = body.recording(self.time_limit * equip(body).longest_ticks())
-        return Roaming(body, equip(body), self.scale, self.has_heading, self.time_limit)
+        machine, maze = self.machine, self.maze
+        if machine.wheeled:
+            stride = STEPS_PER_ACTION * TOP_SPEED * maze.corridor * self.scale
+            primitives = drives(self._own_scene.model, machine.tick, self.settings.directions, stride)
+        else:
+            primitives = next(context.record.all(Repertoire)).primitives(context.library, machine)
+        zones = Zones.of(maze, self.scale)
+        return Roaming(
+            machine, maze, self.scale, self.start, primitives, context.conditions, self.time_limit, zones
+        )

@@ -15,8 +15,6 @@ from lsf.worlds import doors, push
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.trajectory import Trajectory
 
-_ASSESSED_EPISODES = 5
-
 
 class TabularTask(ChoiceTask, Tables):
     strategies = ("table",)
@@ -38,13 +36,6 @@ class TabularTask(ChoiceTask, Tables):
     def score(self, results: np.ndarray) -> Floats:
         """The paper's time is the count of steps."""
         return results["return"] / results["decisions"]
-
-    def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
-        results = self.run(context, behavior, _ASSESSED_EPISODES, rng, learning=False)
-        return {
-            "success": float((results["outcome"] == Outcome.GOAL).mean()),
-            "decisions": float(results["decisions"].mean()),
-        }
 
 
 class DoorsTask(TabularTask):

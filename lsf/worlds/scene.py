@@ -43,13 +43,11 @@ def build_scene(
     friction: float | None = None,
     friction_scale: float | None = None,
     looks: bool = True,
-    touch: bool = False,
 ) -> Scene:
     """The robot on the floor, in `maze` at `scale` metres to its unit if one is given.
 
     `friction` sets the sliding friction with the floor outright; `friction_scale` multiplies the robot's own.
     Without `looks`, an imported robot's model leaves out what is only drawn, and so compiles much faster.
-    With `touch`, the model's two sensors are positive while the root, and the head, touch the floor.
     """
     root = on_floor(robot.xml, robot.time_scale, robot.timestep)
     mjcf.set_options(root, timestep=timestep or robot.timestep)
@@ -73,8 +71,6 @@ def build_scene(
         centre, radius = (low + high) / 2, 0.6 * float(np.linalg.norm(high - low))
     _fit_view(root, centre, radius, robot.length)
 
-    if touch:
-        _add_touch_sensors(root, robot)
     xml = mjcf.write(root)
     return Scene(xml, robot.assets, mjcf.compile_model(xml, robot.assets))
 
@@ -165,10 +161,3 @@ def _add_marks(world: Element, maze: Maze, scale: float, length: float) -> None:
 def _add_box(world: Element, box: Floats, half_height: float, **attributes: str) -> None:
     centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2
     mjcf.add(world, "geom", type="box", pos=[*centre, half_height], size=[*half, half_height], **attributes)
-
-
-def _add_touch_sensors(root: Element, robot: Robot) -> None:
-    sensors = mjcf.add(root, "sensor")
-    # The floor never touches the world. A <user> sensor would not do: each <replicate> copy doubles it.
-    for name, body in (("root_down", robot.trunk), ("head_down", robot.head or "world")):
-        mjcf.add(sensors, "contact", name=name, geom1="floor", body2=body, data="found")

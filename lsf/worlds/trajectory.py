@@ -11,10 +11,10 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.files import replacing, write_file
 from lsf.robots.robot import Robot
-from lsf.worlds.body import QPOS
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.scene import Scene
+from lsf.worlds.simulation import QPOS
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import itertools
 import sys
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import mujoco
 
@@ -11,6 +12,7 @@ from lsf.errors import InputError
 from lsf.report.films.files import FRAME_RATE
 from lsf.report.films.options import FilmOptions
 from lsf.report.films.panel import Take
+from lsf.robots.robot import Robot
 from lsf.worlds.drawing.frames import trail
 from lsf.worlds.drawing.gl import has_display
 from lsf.worlds.drawing.rendered import Puppet, add_trail
@@ -25,26 +27,32 @@ def check_live(options: FilmOptions) -> None:
         raise InputError("--live needs a display, and there is none; leave it out to write a film")
 
 
-def play(takes: Sequence[Take], options: FilmOptions) -> None:
-    """One after another and over again, in real time, until the window is closed."""
+def open_window(puppet: Puppet, robot: Robot, from_above: bool = False, **options: Any) -> Any:
     from mujoco import viewer
 
+    try:
+        window = viewer.launch_passive(
+            puppet.model, puppet.data, show_left_ui=False, show_right_ui=False, **options
+        )
+    except RuntimeError as error:
+        mend = "; run `mjpython -m lsf` in place of `lsf`" if sys.platform == "darwin" else ""
+        raise InputError(f"MuJoCo's viewer cannot start: {error}{mend}") from None
+    camera = window.cam
+    camera.azimuth, camera.elevation, camera.distance = 90.0, -90.0, 2.5 * puppet.model.stat.extent
+    if not from_above:
+        camera.type = mujoco.mjtCamera.mjCAMERA_TRACKING
+        camera.trackbodyid = puppet.model.body(robot.root).id
+        camera.elevation, camera.distance = -50.0, 5 * robot.length
+    return window
+
+
+def play(takes: Sequence[Take], options: FilmOptions) -> None:
+    """One after another and over again, in real time, until the window is closed."""
     scene, robot = takes[0].trajectory.scene, takes[0].trajectory.robot
     if scene is None or robot is None:
         raise InputError("MuJoCo's viewer shows only MuJoCo robots; leave out --live to write a film")
     puppet = Puppet(scene.model)
-    try:
-        window = viewer.launch_passive(puppet.model, puppet.data, show_left_ui=False, show_right_ui=False)
-    except RuntimeError as error:
-        mend = "; run `mjpython -m lsf render`" if sys.platform == "darwin" else ""
-        raise InputError(f"MuJoCo's viewer cannot start: {error}{mend}") from None
-    with window:
-        camera = window.cam
-        camera.azimuth, camera.elevation, camera.distance = 90.0, -90.0, 2.5 * scene.model.stat.extent
-        if options.camera != "top":
-            camera.type = mujoco.mjtCamera.mjCAMERA_TRACKING
-            camera.trackbodyid = scene.model.body(robot.root).id
-            camera.elevation, camera.distance = -50.0, 5 * robot.length
+    with open_window(puppet, robot, from_above=options.camera == "top") as window:
         for take in itertools.cycle(takes):
             start = time.monotonic()
             while (now := time.monotonic() - start) < take.seconds + _PAUSE:

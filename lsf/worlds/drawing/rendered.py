@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from lsf.arrays import Floats
-from lsf.worlds.body import QPOS
 from lsf.worlds.drawing.view import TRAIL, Size, View
+from lsf.worlds.simulation import QPOS
 
 LAST_VISIBLE_GROUP = 2
 

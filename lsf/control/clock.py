@@ -1,0 +1,31 @@
+"""The stride clock, which a walking controller and its reward both follow."""
+
+from typing import NamedTuple
+
+from lsf.arrays import Floats
+from lsf.compiling import compiled, kernel
+
+ROUNDING = 1e-4
+"""A phase this close below a half or a whole counts as that, in single precision too."""
+
+
+@compiled
+class Clock(NamedTuple):
+    step: float
+    """The share of a stride that passes in a tick."""
+    speeds: Floats
+    """The largest commands, with 1 in place of any that is zero."""
+    threshold: float
+    """It runs while some part of the command is at least this share of its largest."""
+
+    @kernel
+    def runs(self, command: Floats) -> bool:
+        largest = 0.0
+        for i in range(3):
+            largest = max(largest, abs(command[i] / self.speeds[i]))
+        return largest >= self.threshold
+
+    @kernel
+    def next_phase(self, phase: float, command: Floats) -> float:
+        phase += self.step * self.runs(command)
+        return phase if phase < 1.0 - ROUNDING else 0.0

@@ -1,0 +1,134 @@
+"""Each controller's `act` as ONNX operations. The tests hold each to its kernel."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsf.control import dcob, feedback
+from lsf.control.clock import ROUNDING
+from lsf.control.export.graph import Tensor
+from lsf.control.gait import BLEND_SECONDS, REST_SECONDS, Gait
+from lsf.errors import InputError
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+class Inputs(NamedTuple):
+    """`gravity` and `gyro` are in the robot's frame."""
+
+    gravity: Tensor
+    gyro: Tensor
+    joint_pos: Tensor
+    joint_vel: Tensor
+    command: Tensor
+    memory: Tensor
+
+
+class Outputs(NamedTuple):
+    targets: Tensor
+    memory: Tensor
+
+
+def memory_size(controller: Any) -> int:
+    """The graph's memory, which may hold more than the kernel's."""
+    return controller.memory_size + (not isinstance(controller, feedback.Feedback))
+
+
+@functools.singledispatch
+def act(controller: Any, inputs: Inputs) -> Outputs:
+    raise InputError("only gaits, DCOB policies and feedback can be exported, not a controller in Python")
+
+
+@act.register
+def _(gait: Gait, inputs: Inputs) -> Outputs:
+    """The phase is kept apart from the ticks, since single precision would lose it in a long run."""
+    ticks, phase, blend = inputs.memory[0], inputs.memory[1], BLEND_SECONDS * gait.time_scale
+    share = ticks * (gait.period / blend)
+    next_ticks, next_phase = ticks + 1.0, (phase + gait.frequency * gait.period).op("Mod", 1.0, fmod=1)
+    if gait.rests:
+        share = share.op(
+            "Min", ((gait.stride_ticks - ticks) * gait.period - REST_SECONDS * gait.time_scale) / blend
+        )
+        goes_on = next_ticks < gait.stride_ticks
+        next_ticks, next_phase = next_ticks * goes_on, next_phase * goes_on
+    angle = phase * math.tau
+    wave = angle.op("Sin").join(angle.op("Cos")) @ gait.waves[1:] + gait.waves[0]
+    targets = share.clip(0.0, 1.0) * (wave.clip(gait.low, gait.high) - gait.rest) + gait.rest
+    return Outputs(targets, next_ticks.join(next_phase))
+
+
+@act.register
+def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
+    clock, count, phase = policy.clock, len(policy.centre), inputs.memory[feedback.PHASE]
+    command = inputs.command / clock.speeds
+    running, mirrored = command.op("Abs").max() >= clock.threshold, (phase >= 0.5 - ROUNDING) * policy.mirrors
+    wave = (phase * math.tau).op("Sin") * running
+    sensed = inputs.gravity.join(
+        inputs.gyro * feedback.GYRO_SCALE,
+        command,
+        wave,
+        (phase * math.tau).op("Cos") * running,
+        (inputs.joint_pos - policy.centre) * feedback.ANGLE_SCALE,
+        inputs.joint_vel * feedback.SPEED_SCALE,
+        inputs.memory[feedback.LAST_ACTION + np.arange(count)],
+    )
+
+    def turned(vector: Tensor, mirror: feedback.Mirror) -> Tensor:
+        return mirrored.choose(vector[mirror.order] * mirror.signs, vector)
+
+    values = (turned(sensed, policy.input_mirror) - policy.input_shift) * policy.input_scale
+    for index, layer in enumerate(policy.layers):
+        values = values / (values * values + 1.0).op("Sqrt") if index else values
+        values = values @ layer[:-1] + layer[-1]
+    own = turned(values, policy.servo_mirror).clip(-feedback.LARGEST_ACTION, feedback.LARGEST_ACTION)
+    own = own * (policy.scale > 0)
+    sweep = running * (1.0 - (phase - 0.5).op("Abs") * 4.0)
+    nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * inputs.command) @ policy.stepping
+    targets = nominal + own * policy.scale + (inputs.joint_pos if policy.relative else policy.centre)
+    next_phase = phase + running * clock.step
+    return Outputs(
+        targets.clip(policy.low, policy.high), (next_phase * (next_phase < 1 - ROUNDING)).join(own)
+    )
+
+
+@act.register
+def _(controller: dcob.DcobController, inputs: Inputs) -> Outputs:
+    """The memory's last number runs through the multiples of the golden ratio, in place of random ones."""
+    own, policy, size = controller.dcob, controller.policy, controller.memory_size
+    basis, actions, sensed = own.basis, len(own.commands), own.matrix[own.sensed]
+    angles = inputs.joint_pos - own.origin
+    state = angles[own.sensed].join(*[inputs.gravity[0] * -1.0] * (len(own.state) > len(own.sensed)))
+    centres = basis.centres / basis.sigma
+    exponents = (state / basis.sigma) @ centres.T - (centres**2).sum(axis=1) / 2
+    features = (exponents - exponents.max()).op("Exp")
+    features = features * (features >= basis.negligible)
+    features = features / features.sum()
+
+    theta = policy.values.parameters[: len(centres) * actions].reshape(-1, actions)
+    chances = ((features @ theta) / max(policy.rates.temperature.initial, 1e-9)).op("Softmax")
+    uniform = (inputs.memory[size] + _GOLDEN).op("Mod", 1.0, fmod=1)
+    passed = chances.op("CumSum", angles.graph.constant(1, np.int64)) < uniform
+    choice = passed.sum().op("Min", actions - 1)
+
+    def command_of(index: Tensor) -> tuple[Tensor, Tensor]:
+        row = ((index - np.arange(actions)).op("Abs") < 0.5) @ own.commands
+        return row[0], row[1 + np.arange(len(own.driven))]
+
+    speed, target = command_of(choice)
+    duration = (target - angles[own.driven]).op("Abs").max() * speed * own.slowness + 1e-12
+    gaps = (target @ sensed.T - angles[own.sensed]).op("Abs")
+    distance = gaps.max() if own.maximum_norm else (gaps * gaps).sum().op("Sqrt")
+    radius = features @ own.radii[:, None]
+    share = (radius < distance).choose(radius * own.abbreviation / distance, 1.0)
+    ticks = (share * duration / own.period).op("Floor").op("Max", 1.0)
+    selected = ticks.join(ticks * 0.0, duration, choice, angles[own.driven], uniform)
+    memory = (inputs.memory[dcob.TICKS_LEFT] < 0.5).choose(selected, inputs.memory)
+
+    start = memory[np.arange(dcob.START, size)]
+    left = 1.0 - memory[dcob.TICKS_RUN] * own.period / memory[dcob.DURATION]
+    coordinates = start + (command_of(memory[dcob.CHOSEN])[1] - start) * (1.0 - left * left * left)
+    passing = np.zeros(size + 1)
+    passing[[dcob.TICKS_LEFT, dcob.TICKS_RUN]] = -1, 1
+    return Outputs(coordinates @ own.matrix.T + own.origin, memory + passing)

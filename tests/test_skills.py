@@ -1,0 +1,107 @@
+"""Learning to walk with feedback, driving the result, and taking it home."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROBOTS, contents, plan_of
+
+import lsf
+from lsf.control.stepping import Stepping
+from lsf.report.films.driving import steered
+from lsf.robots.robot import load_robot
+from lsf.tasks.command_table import read_orders
+
+ROOT = Path(__file__).parents[1]
+DOG = ROOT / "examples" / "dog.xml"
+BRIEF = {"feedback.robots": 32, "recipe.duration": 1.0}
+
+
+@pytest.fixture(scope="module")
+def walker(tmp_path_factory, no_reports):
+    out = tmp_path_factory.mktemp("walk") / "run"
+    return lsf.pretrain("walk", robot=DOG, steps=40_000, settings=BRIEF, out=out, jobs=1)
+
+
+def test_a_walk_spends_its_steps_and_widens_its_commands(walker):
+    episodes = walker.episodes
+    assert 40_000 <= episodes["decisions"].sum() < 40_032
+    assert list(dict.fromkeys(episodes["strategy"])) == ["feedback", "accelerating"]
+
+
+def test_threads_and_slices_change_nothing(walker, tmp_path, monkeypatch):
+    monkeypatch.setattr("lsf.experiments.runner.FIRST_SLICE_SECONDS", 0.0)
+    monkeypatch.setattr("lsf.experiments.runner.SLICE_SECONDS", 0.5)
+    again = lsf.pretrain("walk", robot=DOG, steps=40_000, settings=BRIEF, out=tmp_path / "run", jobs=2)
+    assert contents(again) == contents(walker)
+
+
+def test_the_manuals_loop_walks_the_export_in_the_users_own_file(walker, tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.chdir(tmp_path)
+    lsf.export(walker, out="walk.onnx")
+    Path("scene.xml").write_text(DOG.read_text())
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.S)[1], names)
+    qpos, wanted = names["data"].qpos, 10 * names["command"][0]
+    assert qpos[2] > 0.7 * names["meta"]["root"][0] and 0.2 * wanted < np.hypot(*qpos[:2]) < 1.2 * wanted
+
+
+def test_the_nominal_stepping_lifts_diagonal_feet_and_sweeps_them_at_the_commanded_speed():
+    stepping = Stepping(load_robot(DOG), "home")
+    rows, soles = stepping.nominal(0.4), lambda angles: stepping._soles(stepping._posed(angles))
+    lifted, swept = (
+        soles(stepping.centre + row) - soles(stepping.centre) for row in (rows[0], 0.2 * rows[2])
+    )
+    assert stepping.turns.tolist() == [1, -1, -1, 1] and stepping.mirror
+    np.testing.assert_allclose(lifted[:, 2] / stepping.lift, [1, 0, 0, 1], atol=0.05)
+    np.testing.assert_allclose(swept[:, 0], 0.2 * 0.4 / 4 * stepping.turns, rtol=0.1)
+
+
+def test_gaits_are_not_offered_a_recipe_with_commands():
+    with pytest.raises(lsf.InputError, match="gait needs a recipe that gives no commands"):
+        plan_of({"recipe": "walk"}, robot=str(ROBOTS / "quadruped.xml"), settings={"strategies": ["gait"]})
+
+
+def test_a_table_of_commands_drives_a_film(walker, tmp_path):
+    (tmp_path / "go.csv").write_text("time,vx,vy,yaw\n0,0.5,0,0\n")
+    film = lsf.drive(walker, commands=tmp_path / "go.csv", out=tmp_path / "go.gif", size="64x64")
+    assert film == tmp_path / "go.gif" and film.stat().st_size > 1000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,vx,vy,yaw\n1,0.5,0,0\n2.5,0,-0.25,1\n",
+        "\ufeffMy tour\r\n\r\nYaw (rad/s);Time [s];VX;VY\r\n0;1;0,5;0\r\n1;2,5;0;−0,25\r\n;;;\r\n",
+        '"time"\t"vx"\t"vy"\t"yaw"\tnote\n1\t.5\t0\t0\tgo\n# then\n2.5\t0\t-2.5e-1\t1\t\n',
+    ],
+)
+def test_a_table_of_commands_is_read_as_people_save_it(text, tmp_path):
+    (tmp_path / "go.csv").write_bytes(text.encode())
+    orders = [(until, *command) for until, command in read_orders(tmp_path / "go.csv", np.ones(3))]
+    assert orders == [(1, 0, 0, 0), (2.5, 0.5, 0, 0), (4.5, 0, -0.25, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0,1,0,0", "no row that names the columns"),
+        ("time,vx,vy,yaw\n0,0,5,0,0", "line 2 has 5 cells"),
+        ("time,vx,vy,yaw\n0,fast,0,0", "vx must be a number, not 'fast'"),
+        ("time,vx,vy,yaw\n1,0,0,0\n1,0,0,0", "line 3: times must rise"),
+        ("time,vx,vy,yaw\n0,0,0,45", "yaw is 45, and the skill was trained for up to ±1"),
+    ],
+)
+def test_a_bad_table_of_commands_is_refused_by_its_cause(text, cause, tmp_path):
+    (tmp_path / "go.csv").write_text(text)
+    with pytest.raises(lsf.InputError, match=cause):
+        read_orders(tmp_path / "go.csv", np.ones(3))
+
+
+def test_keys_nudge_the_command_within_its_range():
+    command, largest = np.zeros(3), np.array([2.0, 1.0, 1.0])
+    for key in [265] * 6 + [262, ord(",")]:
+        command = steered(command, key, largest)
+    assert command.tolist() == [2.0, 0.25, -0.25] and not steered(command, ord(" "), largest).any()
