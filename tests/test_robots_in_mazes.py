@@ -1,3 +1,4 @@
+import dataclasses
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lsf
+from lsf.worlds.mazes.routes import moved
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import directions
 
@@ -84,3 +86,24 @@ def test_turns_are_short_where_episodes_are_long_so_that_the_run_is_saved_often(
     fusion = fusion_of(plan_of({"maze": "easy1"}, robot="omniwheel", settings={"maze.time_limit": 2500}))
     fusion.take_turn()
     assert fusion.done == 2
+
+
+def test_the_time_limit_and_the_discount_follow_the_pace_of_the_motions():
+    context = fusion_of(plan_of({"maze": "easy1"}, robot="humanoid")).context
+    task = context.task
+    assert (task.most_actions(context), task.usual_discount(context)) == (59, task.discount)
+    crawl = context.library[0]
+    context.library[0] = dataclasses.replace(
+        crawl, figures={"forward_speed": 0.2 * 0.7544}
+    )  # a quarter of brisk
+    assert task.most_actions(context) == 4 * 59
+    assert task.usual_discount(context) ** 4 == pytest.approx(task.discount)
+
+
+def test_a_robot_starts_and_arrives_where_it_is_placed(rng):
+    context = fusion_of(plan_of({"maze": OPEN}, robot="omniwheel")).context
+    world = context.task.world(context)
+    context.task.place(world, moved(context.task.maze, start=(5, 5), goal=(4, 5)))
+    world.reset(rng)
+    np.testing.assert_allclose(world.state, (-14.5, 14.5), atol=0.01)
+    assert world.step(0)[1] == Outcome.GOAL

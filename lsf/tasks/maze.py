@@ -57,6 +57,17 @@ class MazeTask(ChoiceTask, Places):
         """The author's 100 s, and more for a longer route."""
         return max(910, round(120 * corridors_to_goal))
 
+    def slowness(self, context: Context) -> float:
+        """How many times more actions the robot needs than the usual time limit and discount allow for."""
+        return 1.0
+
+    def most_actions(self, context: Context) -> int:
+        """The time limit of an episode."""
+        return self.settings.time_limit or round(self.time_limit * self.slowness(context))
+
+    def usual_discount(self, context: Context) -> float:
+        return float(self.discount ** (1.0 / self.slowness(context)))
+
     def about(self, library: Sequence[Record]) -> dict[str, Any]:
         maze = self.maze
         return {
@@ -125,7 +136,7 @@ class MazeTask(ChoiceTask, Places):
 
     def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
         episodes, ratios = [], []
-        for _ in range(_ASSESSED_EPISODES):
+        for _ in range(context.tests or _ASSESSED_EPISODES):
             episodes.append(self.run(context, behavior, 1, rng, learning=False))
             path = self.path(context)
             length = np.hypot(*np.diff(path, axis=0).T).sum()

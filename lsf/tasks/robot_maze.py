@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from lsf.arrays import Floats
 from lsf.control.drive import drives
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
@@ -27,6 +28,9 @@ from lsf.worlds.zones import EVERYWHERE, Zones
 _ACTIONS_PER_TURN = 5000
 _ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
 """The time limit, per corridor width of the shortest route."""
+_BRISK_ADVANCE, _BRISK_TURN = 0.8, 0.7
+"""What one action must achieve, in corridors and in radians, for that limit to be enough."""
+_MOST_SLOWNESS = 20.0
 
 
 class RobotMazeTask(MazeTask, Roles):
@@ -37,14 +41,36 @@ class RobotMazeTask(MazeTask, Roles):
         self.scale = settings.corridor_lengths * machine.length / maze.corridor
         super().__init__(name, maze, settings)
         self.longest_turn = max(1, _ACTIONS_PER_TURN // self.time_limit)
-        heading = 0.0 if machine.wheeled else maze.heading
-        self.start = placed(machine, "home", self.scale * np.array(maze.start), heading)
         self._own_scene = build_scene(machine, maze, self.scale)
-        if touches_wall(self._own_scene, self.start):
+        self.start = self._start_pose(maze)
+
+    def _start_pose(self, maze: Maze) -> Floats:
+        machine = self.machine
+        pose = placed(
+            machine, "home", self.scale * np.array(maze.start), 0.0 if machine.wheeled else maze.heading
+        )
+        if touches_wall(self._own_scene, pose):
             raise InputError(
                 f"{machine.name} does not fit at the start of {maze.name!r}; move the start away from the "
                 "walls, or raise maze.corridor_lengths"
             )
+        return pose
+
+    def place(self, world: Roaming, maze: Maze) -> None:
+        world.simulation.starts.poses[0] = self._start_pose(maze)
+        world.zones.place(maze, self.scale)
+
+    def slowness(self, context: Context) -> float:
+        """By the motions' measured pace: the longest advance and the largest turn of one action."""
+        if self.machine.wheeled:
+            return 1.0
+        advance = turn = 0.0
+        for record in motions_by_role(context.library, self.robot).values():
+            seconds = record.modules[str(record.champion)].setup["stride"]
+            advance = max(advance, seconds * abs(record.figures.get("forward_speed", 0.0)))
+            turn = max(turn, seconds * abs(record.figures.get("turning_rate", 0.0)))
+        pace = min(advance / (self.scale * self.maze.corridor) / _BRISK_ADVANCE, turn / _BRISK_TURN, 1.0)
+        return 1.0 / max(pace, 1.0 / _MOST_SLOWNESS)
 
     def offers(self, need: type[Need], context: Context) -> bool:
         return super().offers(need, context) and not (need is Roles and self.machine.wheeled)
@@ -82,6 +108,5 @@ class RobotMazeTask(MazeTask, Roles):
         else:
             primitives = next(context.record.all(Repertoire)).primitives(context.library, machine)
         zones = Zones.of(maze, self.scale)
-        return Roaming(
-            machine, maze, self.scale, self.start, primitives, context.conditions, self.time_limit, zones
-        )
+        start, limit = self.start.copy(), self.most_actions(context)
+        return Roaming(machine, maze, self.scale, start, primitives, context.conditions, limit, zones)
