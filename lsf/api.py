@@ -141,6 +141,10 @@ def render(
     method: str | None = None,
     run: int = 0,
     episode: int | str | Sequence[int | str] | None = None,
+    test: int | None = None,
+    seed: int = 0,
+    window: tuple[float, float] | None = None,
+    caption: bool = True,
     camera: str | None = None,
     every: float | None = None,
     size: str | tuple[int, int] | None = None,
@@ -153,9 +157,8 @@ def render(
     from lsf.report.films import film, viewer
     from lsf.report.films.options import FilmOptions
 
-    which = {"task": task, "method": method, "run": run, "episode": episode}
-    how = {"camera": camera, "every": every, "size": size, "out": None if out is None else user_path(out)}
-    options = FilmOptions.parse(which | how, "render")
+    given = locals() | {"out": None if out is None else user_path(out)}
+    options = FilmOptions.parse({name: given[name] for name in FilmOptions.model_fields}, "render")
     if live:
         viewer.check_live(options)
     stored = Run(folder)

@@ -179,7 +179,11 @@ def render(
     method: Name = None,
     run: Annotated[int, arg(metavar="N")] = 0,
     episode: Annotated[tuple[str, ...], arg(metavar="N|best...")] = ("best",),
-    camera: Annotated[Literal["top", "follow"] | None, _shown("top|follow")] = None,
+    test: Count = None,
+    seed: Annotated[int, _shown("N")] = 0,
+    window: Annotated[tuple[float, float] | None, _shown("START END")] = None,
+    caption: bool = True,
+    camera: Annotated[Literal["top", "follow", "side"] | None, _shown("top|follow|side")] = None,
     every: Seconds = None,
     size: Annotated[str | None, _shown("WxH")] = None,
     out: Out = None,
@@ -194,8 +198,12 @@ def render(
         method: By default the best.
         run: Which of the independent runs.
         episode: Stages of learning, shown side by side, as in `0 20 best`.
+        test: Which of the episodes of `lsf evaluate --episodes` to show, counted from 0.
+        seed: The seed of those episodes.
+        window: The seconds of the episode to show. By default all.
+        caption: Whether frames name the task, the time and the action.
         camera: By default it follows a MuJoCo robot, and shows other worlds from the top.
-        every: The time between snapshots. By default 1, and more in an episode of over a minute.
+        every: The time between snapshots. By default the phases of a stride, or moments along a route.
         size: The film's size in pixels. By default 640x480, and wider for several stages.
         out: An .mp4 or .gif file. By default a new one in the run folder.
         live: Play in MuJoCo's viewer instead.

@@ -17,9 +17,9 @@ def user_path(path: object) -> Path:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, suffix: str = "") -> Iterator[Path]:
     """Yields a path to write to, which becomes `path` once it is whole and on the disk."""
-    draft = path.with_name(f".draft-{path.name}")
+    draft = path.with_name(f".draft-{path.name}{suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft

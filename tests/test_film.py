@@ -64,6 +64,37 @@ def test_stages_side_by_side_have_exactly_the_size_asked_for(run, tmp_path, name
     assert red[:, :100].sum() > red[:, 102:].sum() > 0, "the first episode wanders more than the last"
 
 
+def test_a_window_with_no_caption_shows_those_seconds_and_no_text(run, tmp_path):
+    options = ["--window", "0.2", "0.6", "--every", "0.2", "--size", "240x240"]
+    for name, flag in (("plain", "--no-caption"), ("titled", "--caption")):
+        assert main(["render", str(run.path), *options, flag, "--out", str(tmp_path / f"{name}.mp4")]) == 0
+    plain, titled = (sorted(tmp_path.glob(f"{name}-snapshots/*")) for name in ("plain", "titled"))
+    assert [float(each.stem[:-1]) for each in plain] == [0.2, 0.4, 0.6]
+    changed = np.flatnonzero((iio.imread(plain[0]) != iio.imread(titled[0])).any(axis=(1, 2)))
+    assert len(changed) and not ((changed > 40) & (changed < 200)).any()
+
+
+def swinging(period, maze=None):
+    robot, time = load_robot("humanoid"), np.arange(1101) / 100
+    scene = build_scene(robot)
+    rows = np.zeros((len(time), QPOS + scene.model.nq + scene.model.nv + scene.model.nu))
+    swing = np.sin(2 * np.pi * time / period) + 0.5 * np.sin(4 * np.pi * time / period)
+    rows[:, 0], rows[:, QPOS + robot.joint_qpos] = time, swing[:, None]
+    return Trajectory(rows, (), Outcome.TIME_OUT, maze, 1.0, robot, scene)
+
+
+@pytest.mark.parametrize("period", [0.37, 1.0])
+def test_a_motions_strip_shows_the_phases_of_one_stride(period):
+    times = film.snapshot_times(swinging(period), 0, 11, None)
+    assert np.diff(times) == pytest.approx([period / 6] * 5) and 4 < times[0] < 6
+    assert film.snapshot_times(swinging(period), 0, 11, 1.0) == pytest.approx(range(12))
+
+
+def test_a_mazes_strip_spans_the_route_at_other_phases_of_an_action():
+    times = film.snapshot_times(swinging(1.0, ROOM), 0, 7 * 1.5, None)
+    assert (times[0], times[-1]) == (0, 10.5) and len(set((times % 1).round(2))) == len(times) == 8
+
+
 def test_only_the_file_named_by_out_is_overwritten(run, tmp_path):
     for name in ("mine.mp4", "mine-strip.png"):
         (tmp_path / name).write_text("precious")
@@ -88,7 +119,9 @@ def test_only_the_file_named_by_out_is_overwritten(run, tmp_path):
         ({"episode": -1}, "counted from 0"),
         ({"episode": 20}, "0 to 19"),
         ({"episode": range(7)}, "at most 6"),
-        ({"camera": "side"}, "'top' or 'follow'"),
+        ({"camera": "front"}, "'top'"),
+        ({"window": (2, 1)}, "a later end"),
+        ({"window": (500, 600)}, "lasts only"),
         ({"out": "film.avi"}, ".mp4 or .gif"),
         ({"live": True}, "needs a display"),
     ],
@@ -119,7 +152,7 @@ def test_a_long_episode_is_sped_up_and_its_snapshots_thinned(tmp_path):
     assert imageio_ffmpeg.count_frames_and_secs(path)[1] == pytest.approx(30, abs=0.1)
     assert 50 < len(list(tmp_path.glob("snapshots*/*"))) <= 60
     with pytest.raises(lsf.InputError, match=r"--every 5\.01 or more"):
-        film.snapshot_times(3000, 1.0)
+        film.snapshot_times(take.trajectory, 0, 3000, 1.0)
 
 
 def test_only_very_short_and_long_episodes_leave_real_time():
@@ -137,7 +170,11 @@ def test_the_pushed_object_is_drawn_where_it_is_and_the_path_starts_again_with_t
 def test_the_caption_names_the_running_primitive_and_then_the_outcome():
     rows = np.array([[0, 0, 0, 1], [1, 0, 0, 0], [2, 0, 0, 0]], float)
     take = Take(Trajectory(rows, ("crawl", "turn-left"), Outcome.GOAL), "")
-    assert [take.status(time) for time in (0.5, 1, 9)] == ["0.5 s  turn-left", "1.0 s  crawl", "2.0 s  goal"]
+    assert [take.status(time) for time in (0.5, 1, 9)] == [
+        "0.50 s  turn-left",
+        "1.00 s  crawl",
+        "2.00 s  goal",
+    ]
 
 
 def test_the_path_is_drawn_with_y_up():

@@ -92,6 +92,8 @@ def test_summary_has_medians_counts_and_ratios(compared):
 
 def test_page_and_terminal_show_the_summarys_figures(compared):
     _, summary, page = compared
+    sentence = "lsf solved middle in 12 episodes and ended with 100 % success; no other method did in 30"
+    assert page.index(sentence) < page.index("<table>")
     assert "120 <small>[100, 140]</small>" in page
     assert " ".join(summary_text(summary).splitlines()[2].split()) == (
         "q-lambda 1/3 > 30 [24, ∞] > 300 [240, ∞] 0 [0, 0.75] ∞ [1.25, ∞]"
@@ -119,12 +121,16 @@ def test_learning_next_to_nothing_and_rolling_over_are_told(tmp_path):
 
 def test_each_plot_comes_with_the_data_that_it_draws(compared):
     figures = compared[0].path / "figures"
-    plots = "learning-curves", "intervals-maze", "mazes", "strategies"
+    plots = "learning-curves", "by-steps", "intervals-maze", "mazes", "strategies"
     assert {path.name for path in figures.iterdir()} == {
         f"{plot}.{kind}" for plot in plots for kind in ("pdf", "svg", "csv")
     }
     curve = [float(row["mean"]) for row in rows_of(figures / "learning-curves.csv")[:6]]
     assert curve == pytest.approx(np.array([0, 1, 1, 2, 2, 3]) / 3)
+    # Runs fail their first 1, 3 and 5 episodes, of 10 decisions each.
+    ours = [row for row in rows_of(figures / "by-steps.csv") if row["method"] == "lsf"]
+    (fourth, *_) = (float(row["mean"]) for row in ours if 40 <= float(row["decisions"]) < 50)
+    assert fourth == pytest.approx((3 / 4 + 1 / 4 + 0) / 3)
     places = {(row["x"], row["y"]): row["value"] for row in rows_of(figures / "mazes.csv")}
     assert (places["1", "-1"], places["-1", "1"]) == ("2", "3")
 
@@ -192,13 +198,14 @@ def test_users_names_stay_text_even_after_one_episode(tmp_path):
 
 def test_an_overlay_tells_runs_apart_and_keeps_other_mazes_apart(tmp_path):
     one = made_run(tmp_path / "x" / "run", lambda job: [played(1)])
-    other = made_run(tmp_path / "y" / "run", lambda job: [played(11)])
+    other = made_run(tmp_path / "y" / "run", lambda job: [played(11)], seed=5)
     unlike = made_run(tmp_path / "z" / "run", lambda job: [], tasks=[{"name": "middle", "maze": "hard"}])
     page = lsf.write_report(one, other, unlike, out=tmp_path / "both")
     tasks = json.loads(page.with_name("summary.json").read_text())["tasks"]
     assert list(tasks) == ["middle", "middle (z/run)"]
     assert list(tasks["middle"]["methods"]) == ["x/run: lsf", "y/run: lsf"]
     assert tasks["middle"]["comparisons"][0]["episodes_to_solve"]["ratio"] == 0.5
+    assert not tasks["middle"]["comparisons"][0]["paired"]
     with pytest.raises(lsf.InputError, match="named twice"):
         lsf.write_report(one, one, out=tmp_path / "twice")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lsf.experiments.archive import Archive
 from lsf.experiments.folder import Job, Progress
+from lsf.experiments.gait import note_gait
 from lsf.experiments.plan import Plan
 from lsf.experiments.process import learning_mode
 
@@ -49,5 +50,7 @@ def advance(plan: Plan | bytes, job: Job, state: bytes | None, seconds: float, t
                 stream = dict(rng.bit_generator.state)
                 break
             fusion.conclude()
+            if plan.experiment.tasks[index].recipe and job.run == 0:
+                note_gait(fusion.context)
             index, stream = index + 1, None
     return Slice(Archive(records, plan.digest, stream, list(job)).to_bytes(), Progress.of(records))

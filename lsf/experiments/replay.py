@@ -68,3 +68,8 @@ def revive(
         plan.extensions.find(behavior.strategy)
         raise InputError(f"{behavior.strategy} no longer defines the class {behavior.kind}")
     return Revived(context, behavior, label, rng)
+
+
+def stream_of_test(seed: int, test: int) -> np.random.Generator:
+    """The random stream of one episode of `evaluate`, by which `render` plays the same one."""
+    return np.random.default_rng([seed, test])

@@ -34,6 +34,7 @@ def summarise(study: Study) -> Table:
         "tasks": {
             topic.name: {
                 "kind": topic.kind,
+                "turns": any(sample.spec.recipe and sample.spec.recipe.turns for sample in topic.samples),
                 "methods": {sample.series.label: _figures(sample) for sample in topic.samples},
                 "comparisons": list(_comparisons(topic)),
             }

@@ -10,18 +10,31 @@ from matplotlib.patches import Patch, StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from lsf.arrays import Floats, Ints
-from lsf.experiments.measures import acting_strategies
+from lsf.experiments.measures import SOLVED_WINDOW, acting_strategies
 from lsf.experiments.statistics import mean_band
 from lsf.experiments.study import Series, Topic
+from lsf.fusion.library import Record
 from lsf.report.plotting import INK, Plot, add_legend, colours, new_figure, plain_ticks, short
+from lsf.report.tables import title_of
+from lsf.worlds.outcome import Outcome
 
 _FIELDS = {
-    "maze": ("return", "decisions"),
+    "maze": ("success", "return", "decisions"),
     "motion": ("score",),
     "steps": ("decisions",),
     "return": ("return",),
 }
-_AXIS_TITLES = {"return": "return", "decisions": "decisions per episode", "score": "R (reward per second)"}
+_AXIS_TITLES = {
+    "success": "success",
+    "return": "return",
+    "decisions": "decisions per episode",
+    "score": "reward per second (R)",
+}
+_BY_STEPS = {
+    "maze": ("success", "decisions"),
+    "motion": ("score", "sim_seconds"),
+    "return": ("return", "decisions"),
+}
 _TASKS_ABREAST = 4
 _FINE_POINTS, _COARSE_POINTS = 300, 100
 _RUNS_FOR_FINE = 20
@@ -36,13 +49,13 @@ def learning_curves(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
         most_runs = max(len(sample.begun) for topic in group for sample in topic.begun)
         most_points = _FINE_POINTS if most_runs >= _RUNS_FOR_FINE else _COARSE_POINTS
         fields, rows, lines = _FIELDS[group[0].kind], [], {}
-        figure = new_figure(1.0 + 1.6 * len(fields))
+        figure = new_figure(1.0 + 1.4 * len(fields))
         panels = figure.subplots(len(fields), sharex=True, squeeze=False)[:, 0]
         for axes, field in zip(panels, fields, strict=True):
             for topic, offset in zip(group, _mark_tasks(axes, group, axes is panels[0]), strict=True):
                 for sample in (each for each in topic.begun if each.series in shown):
                     edges, label = _edges(_budget(topic), most_points), sample.series.label
-                    runs = np.array([_binned(each.episodes[field], edges) for each in sample.begun.values()])
+                    runs = np.array([_binned(_column(each, field), edges) for each in sample.begun.values()])
                     mean, low, high = band = mean_band(runs)
                     x, colour = offset + (edges[:-1] + edges[1:] - 1) / 2, shown[sample.series]
                     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
@@ -65,6 +78,49 @@ def learning_curves(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
             caption += " A dashed line marks each switch of task."
         header = "task", "method", "measure", "first_episode", "last_episode", "runs", "mean", "low", "high"
         yield Plot(f"learning-curves{suffix}", caption, figure, header, rows)
+
+
+def curves_by_steps(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[Plot]:
+    """Success against decisions in a maze, and R against simulated time in a motion."""
+    for suffix, group in _groups(topics, shown):
+        if (kind := group[0].kind) not in _BY_STEPS:
+            continue
+        (field, cost), rows, lines = _BY_STEPS[kind], [], {}
+        figure = new_figure(2.3)
+        panels = figure.subplots(1, len(group), sharey=kind == "maze", squeeze=False)[0]
+        for axes, topic in zip(panels, group, strict=True):
+            for sample in (each for each in topic.begun if each.series in shown):
+                spent = [record.episodes[cost].cumsum() for record in sample.begun.values()]
+                # Beyond the shortest run only the slower ones are left, whose mean would mislead.
+                start = max(each[0] for each in spent)
+                end = max(start, min(each[-1] for each in spent))
+                x = (np.geomspace if kind == "maze" else np.linspace)(start, end, _COARSE_POINTS)
+                width = SOLVED_WINDOW if kind == "maze" else max(SOLVED_WINDOW, sample.episodes // 50)
+                runs = [
+                    _trailing_means(_column(record, field), width)[np.searchsorted(each, x * (1 + 1e-9)) - 1]
+                    for record, each in zip(sample.begun.values(), spent, strict=True)
+                ]
+                mean, low, high = band = mean_band(np.array(runs))
+                axes.fill_between(x, low, high, color=shown[sample.series], alpha=0.2, linewidth=0)
+                (lines[sample.series.label],) = axes.plot(x, mean, color=shown[sample.series])
+                rows += [
+                    (topic.name, sample.series.label, *point)
+                    for point in zip(x.tolist(), *band.tolist(), strict=True)
+                ]
+            axes.set(xlabel=title_of(cost), title=short(topic.name, 26))
+            axes.grid(axis="y")
+            if kind == "maze":
+                axes.set(xscale="log", ylim=(-0.03, 1.03))
+                plain_ticks(axes.xaxis)
+        panels[0].set_ylabel(_AXIS_TITLES[field])
+        add_legend(figure, lines)
+        caption = (
+            f"The same against {title_of(cost)}, which count a long episode for what it costs. Each point "
+            "averages the latest finished episodes, and a curve ends with its shortest run."
+        )
+        yield Plot(
+            f"by-steps{suffix}", caption, figure, ("task", "method", cost, "mean", "low", "high"), rows
+        )
 
 
 def strategy_strips(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[Plot]:
@@ -149,3 +205,14 @@ def _binned(values: np.ndarray, edges: Ints) -> Floats:
     starts, means = edges[edges < len(values)], np.full(len(edges) - 1, np.nan)
     means[: len(starts)] = np.add.reduceat(values, starts) / np.diff(starts, append=len(values))
     return means
+
+
+def _column(record: Record, field: str) -> Floats:
+    episodes = record.episodes
+    return (episodes["outcome"] == Outcome.GOAL).astype(float) if field == "success" else episodes[field]
+
+
+def _trailing_means(values: Floats, width: int) -> Floats:
+    """The mean of the last `width` values, after 1, 2, 3… of them."""
+    totals, counts = np.concatenate([[0], values.cumsum()]), np.arange(1, len(values) + 1)
+    return (totals[counts] - totals[np.maximum(counts - width, 0)]) / np.minimum(counts, width)

@@ -41,7 +41,7 @@ def family_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
         for name, mask in acting_strategies(record).items():
             episodes = np.flatnonzero(mask)[::stride]
             above.plot(episodes, scores[episodes], "o", color=paint[name], markersize=1.8, markeredgewidth=0)
-        above.set_ylabel("R (reward per second)")
+        above.set_ylabel("reward per second (R)")
         above.set_title(f"{short(topic.name, 30)}: {short(sample.series.label)}, run {sample.typical_run}")
         above.grid(axis="y")
 

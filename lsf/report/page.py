@@ -16,10 +16,12 @@ from lsf.experiments.study import STATISTICS, Sample, Series, Study, Topic
 from lsf.experiments.summary import summarise
 from lsf.files import write_file
 from lsf.report import tables
-from lsf.report.curves import learning_curves, strategy_strips
+from lsf.report.curves import curves_by_steps, learning_curves, strategy_strips
 from lsf.report.family import family_plots, family_sample
+from lsf.report.headline import headline
 from lsf.report.intervals import method_intervals, sweep_plots
 from lsf.report.maps import maze_maps
+from lsf.report.motions import motion_plots, progress_plots
 from lsf.report.plotting import PALETTE, Plot, colours, house_style
 from lsf.report.translation import translation_plots
 
@@ -42,7 +44,13 @@ def _write(study: Study, folder: Path) -> Path:
     write_file(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
     sections: dict[str, list[Iterable[Plot]]] = {
         "Sweep": [sweep_plots(topics)],
-        "Learning": [learning_curves(topics, shown), method_intervals(topics, shown)],
+        "Learning": [
+            learning_curves(topics, shown),
+            curves_by_steps(topics, shown),
+            progress_plots(topics, shown),
+            method_intervals(topics, shown),
+        ],
+        "Motions": [motion_plots(topics)],
         "Mazes": [maze_maps(topics, shown)],
         "Strategies": [strategy_strips(topics, shown), family_plots(topics)],
         "Translation": [translation_plots(summary)],
@@ -67,6 +75,7 @@ def _write(study: Study, folder: Path) -> Path:
     page = templates.get_template("page.html").render(
         study=study,
         summary=summary,
+        headline=headline(summary),
         tables=tables,
         statistics=STATISTICS,
         colours={series.label: colour for series, colour in shown.items()},

@@ -8,20 +8,36 @@ from typing import Any, NamedTuple
 from lsf.experiments.measures import SOLVED_SUCCESSES, SOLVED_WINDOW
 from lsf.experiments.study import HEADLINES
 
+UNITS = {
+    "speed": "m/s",
+    "forward_speed": "m/s",
+    "top_speed": "m/s",
+    "velocity_miss": "m/s",
+    "drift_at_rest": "m/s",
+    "push": "m/s",
+    "turning_rate": "rad/s",
+    "turning_miss": "rad/s",
+    "wander": "rad",
+    "peak_torque": "N m",
+}
 _TITLES = {
-    "best_score": "best behaviour's R",
+    "best_score": "reward per second",
     "sim_seconds": "simulated seconds",
-    "speed": "speed (m/s)",
-    "forward_speed": "forward speed (m/s)",
     "body_lengths_per_second": "body lengths/s",
-    "turning_rate": "turning rate (rad/s)",
-    "wander": "wander (rad)",
     "rollovers": "roll-overs",
     "diverged": "tests diverged",
 }
+_LESSER = (
+    "best_score",
+    "body_lengths_per_second",
+    "forward_speed",
+    "final_return",
+    "total_decisions",
+    "sim_seconds",
+)
+_MOST_FIGURES = 5
 _COLUMNS = {
     "maze": ("solved", "episodes_to_solve", "decisions_to_solve", "final_success", "path_ratio"),
-    "motion": ("best_score", "speed", "turning_rate", "wander", "rollovers"),
     "steps": ("total_decisions", "early_decisions", "final_decisions"),
     "return": ("early_return", "final_return", "total_decisions"),
 }
@@ -42,7 +58,20 @@ class Table(NamedTuple):
 
 
 def title_of(measure: str) -> str:
-    return _TITLES.get(measure, measure.replace("_", " "))
+    unit = unit_of(measure)
+    return _TITLES.get(measure, measure.replace("_", " ")) + f" ({unit})" * bool(unit)
+
+
+def unit_of(measure: str) -> str:
+    return UNITS.get(measure.rpartition(".")[2], "")
+
+
+def main_figures(task: dict[str, Any]) -> list[str]:
+    """Those of the headline table. A motion's are the first that its task measured, and then R."""
+    if task["kind"] != "motion":
+        return list(_COLUMNS[task["kind"]])
+    names = dict.fromkeys(name for figures in task["methods"].values() for name in figures["measures"])
+    return [*[name for name in names if name not in _LESSER][:_MOST_FIGURES], "best_score"]
 
 
 def printable(text: str) -> str:
@@ -58,7 +87,7 @@ def number(value: float | None) -> str:
 
 
 def headline_table(task: dict[str, Any]) -> Table:
-    return _table(task, _COLUMNS[task["kind"]])
+    return _table(task, main_figures(task))
 
 
 def detail_table(task: dict[str, Any]) -> Table:
@@ -68,7 +97,7 @@ def detail_table(task: dict[str, Any]) -> Table:
         for figures in task["methods"].values()
         for name in (*figures["measures"], *(tally for tally in _TALLIES if tally in figures))
     )
-    return _table(task, [name for name in names if name not in _COLUMNS[task["kind"]]])
+    return _table(task, [name for name in names if name not in main_figures(task)])
 
 
 def comparison_tables(task: dict[str, Any]) -> Iterator[Table]:
@@ -77,7 +106,7 @@ def comparison_tables(task: dict[str, Any]) -> Iterator[Table]:
     column = {label: figures["name"] for label, figures in task["methods"].items()}
     columns = list(dict.fromkeys(column[pair["method"]] for pair in pairs))
     for name in HEADLINES[task["kind"]] if pairs else ():
-        cells = {(pair["method"], column[pair["against"]]): _cell(pair[name]) for pair in pairs}
+        cells = {(pair["method"], column[pair["against"]]): cell_of(pair[name]) for pair in pairs}
         rows = {row: [cells.get((row, each), Cell(_ABSENT)) for each in columns] for row, _ in cells}
         yield Table([f"÷ {each}" for each in columns], rows, title_of(name))
 
@@ -86,14 +115,14 @@ def ancestry_table(task: dict[str, Any]) -> Table:
     splits = {label: figures.get("score_by_strategy", {}) for label, figures in task["methods"].items()}
     names = list(dict.fromkeys(name for split in splits.values() for name in split))
     return Table(
-        names, {label: [_cell(split.get(name)) for name in names] for label, split in splits.items()}
+        names, {label: [cell_of(split.get(name)) for name in names] for label, split in splits.items()}
     )
 
 
 def summary_text(summary: dict[str, Any]) -> str:
     """The headline figures of each task, with their 95 % intervals, in aligned columns."""
     lines = []
-    for _, alike in itertools.groupby(summary["tasks"].items(), lambda item: item[1]["kind"]):
+    for _, alike in itertools.groupby(summary["tasks"].items(), lambda item: main_figures(item[1])):
         rows = []
         for name, task in alike:
             table = headline_table(task)
@@ -118,20 +147,20 @@ def unsolved_note(task: dict[str, Any]) -> str | None:
     )
     if any(each["episodes"] < SOLVED_WINDOW for each in unsolved):
         rule += f", so a run of fewer than {SOLVED_WINDOW} cannot be, however well it does"
-    return f'{rule}. A run that was not gives only a bound, marked ">".'
+    return f'{rule}. A run that never gets there gives only a bound, marked ">".'
 
 
 def _table(task: dict[str, Any], names: Sequence[str]) -> Table:
     def cell(figures: dict[str, Any], name: str) -> Cell:
         if name not in _TALLIES or name not in figures:
-            return _cell(figures["measures"].get(name))
+            return cell_of(figures["measures"].get(name))
         return Cell(f"{figures[name]:,}" + ("" if name == "episodes_diverged" else f"/{figures['runs']:,}"))
 
     rows = {label: [cell(figures, name) for name in names] for label, figures in task["methods"].items()}
     return Table([title_of(name) for name in names], rows)
 
 
-def _cell(entry: dict[str, Any] | None) -> Cell:
+def cell_of(entry: dict[str, Any] | None) -> Cell:
     if entry is None:
         return Cell(_ABSENT)
     if entry.get("bound") == "unknown":

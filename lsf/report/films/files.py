@@ -3,16 +3,17 @@
 import contextlib
 import itertools
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import imageio_ffmpeg
+import imageio.v2 as imageio
+import numpy as np
+from imageio.v3 import imwrite
 from PIL import Image
 
 from lsf.errors import InputError, LsfError
-from lsf.files import replacing
-from lsf.worlds.drawing.view import Size
+from lsf.files import replacing, write_file
 
 FRAME_RATE = 25
 
@@ -20,7 +21,7 @@ FRAME_RATE = 25
 _PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
 ENCODINGS: dict[str, dict[str, Any]] = {
     ".mp4": {"codec": "libx264", "output_params": ["-preset", "veryfast", "-movflags", "faststart"]},
-    ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-vf", _PALETTE]},
+    ".gif": {"codec": "gif", "pixelformat": "pal8", "output_params": ["-vf", _PALETTE, "-f", "gif"]},
 }  # fmt: skip
 _IN_A_RUN = ("film{}.mp4", "strip{}.png", "snapshots{}")
 _THUMBNAIL_WIDTH, _STRIP_COLUMNS, _GAP = 320, 6, 4
@@ -63,40 +64,51 @@ def new_places(folder: Path, tag: str, out: Path | None) -> Iterator[Places]:
         raise
 
 
-def write_video(path: Path, frames: Iterable[Image.Image], size: Size) -> None:
-    with replacing(path) as draft:
-        encoder = imageio_ffmpeg.write_frames(
-            draft.absolute(), size, fps=FRAME_RATE, quality=None, macro_block_size=1,
-            ffmpeg_log_level="quiet", **ENCODINGS[path.suffix.lower()],
-        )  # fmt: skip
-        sent = 0
+def write_video(path: Path, frames: Iterable[Image.Image]) -> None:
+    # imageio's one streaming writer goes by the suffix, and does not know that ffmpeg writes GIFs.
+    with replacing(path, ".mp4") as draft:
+        sent, encoding = 0, {"fps": FRAME_RATE, "macro_block_size": 1} | ENCODINGS[path.suffix.lower()]
         try:
-            with contextlib.closing(encoder):
-                encoder.send(None)
+            with imageio.get_writer(draft.absolute(), "FFMPEG", **encoding) as writer:
                 for frame in frames:
-                    encoder.send(frame.tobytes())
+                    writer.append_data(np.asarray(frame))
                     sent += 1
             # The encoder does not tell whether it could finish the file.
-            whole = imageio_ffmpeg.count_frames_and_secs(draft.absolute())[0] == sent
+            with imageio.get_reader(draft.absolute(), "FFMPEG") as reader:
+                whole = reader.count_frames() == sent
         except OSError, RuntimeError:
             whole = False
         if not whole:
             raise LsfError(f"ffmpeg could not write {path}; is the disk full?")
 
 
-def write_snapshots(places: Places, snapshots: Iterable[tuple[float, Image.Image]], panels: int) -> None:
-    """Each at full size under its time, and all of them small in one strip that wraps into rows."""
+def write_snapshots(
+    places: Places,
+    snapshots: Iterable[tuple[float, Image.Image]],
+    panels: int,
+    route: Callable[[int], Image.Image] | None = None,
+) -> None:
+    """Writes each at full size under its time, and all of them small in one strip that wraps into rows.
+
+    `route` draws a map of a given height, which stands to the left of the strip's two rows.
+    """
     thumbnails = []
     for seconds, image in snapshots:
-        with replacing(places.snapshots / f"{seconds:08.2f}s.png") as draft:
-            image.save(draft, compress_level=3)
+        _write_image(places.snapshots / f"{seconds:08.2f}s.png", image, compress_level=3)
         image.thumbnail((panels * _THUMBNAIL_WIDTH, _THUMBNAIL_WIDTH), Image.Resampling.LANCZOS)
         thumbnails.append(image)
-    columns = min(len(thumbnails), max(1, _STRIP_COLUMNS // panels))
+    columns = -(-len(thumbnails) // 2) if route else min(len(thumbnails), max(1, _STRIP_COLUMNS // panels))
     width, height = (side + _GAP for side in thumbnails[0].size)
     rows = -(-len(thumbnails) // columns)
-    strip = Image.new("RGB", (columns * width - _GAP, rows * height - _GAP), "white")
+    chart = route(rows * height - _GAP) if route else None
+    left = chart.width + _GAP if chart else 0
+    strip = Image.new("RGB", (left + columns * width - _GAP, rows * height - _GAP), "white")
+    if chart:
+        strip.paste(chart)
     for index, thumbnail in enumerate(thumbnails):
-        strip.paste(thumbnail, (index % columns * width, index // columns * height))
-    with replacing(places.strip) as draft:
-        strip.save(draft)
+        strip.paste(thumbnail, (left + index % columns * width, index // columns * height))
+    _write_image(places.strip, strip)
+
+
+def _write_image(path: Path, image: Image.Image, **options: Any) -> None:
+    write_file(path, imwrite("<bytes>", np.asarray(image), extension=".png", **options))

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from lsf.errors import InputError
 from lsf.files import file_name
 from lsf.report.films.files import ENCODINGS
-from lsf.schema import Number, Schema, Whole
+from lsf.schema import NonNegative, Number, Positive, Schema, Whole
 from lsf.worlds.drawing.frames import Camera
 from lsf.worlds.drawing.view import Size
 
@@ -42,6 +42,11 @@ class FilmOptions(Schema):
     run: Whole = 0
     episode: Annotated[tuple[int | None, ...], BeforeValidator(_as_stages)] = (None,)
     """A panel for each. None is the best behaviour at the end."""
+    test: Whole | None = None
+    seed: Whole = 0
+    """Which of the episodes of `evaluate` with that seed to show."""
+    window: tuple[NonNegative, Positive] | None = None
+    caption: StrictBool = True
     camera: Camera | None = None
     every: Annotated[Number, Field(ge=0.01)] | None = None
     size: Annotated[tuple[Whole, Whole], BeforeValidator(_as_size)] | None = None
@@ -60,6 +65,10 @@ class FilmOptions(Schema):
             self.method,
             self.run and f"run{self.run}",
             stages != BEST and f"episode{stages}",
+            self.test is not None and f"test{self.test}",
+            self.seed and f"seed{self.seed}",
+            self.window and "{:g}to{:g}".format(*self.window),
+            not self.caption and "plain",
             self.camera,
             self.size and "{}x{}".format(*self.size),
             self.every and f"every{self.every:g}",
@@ -68,6 +77,10 @@ class FilmOptions(Schema):
 
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
+        if self.window and self.window[0] >= self.window[1]:
+            raise InputError("--window takes a start and then a later end, in seconds")
+        if self.seed and self.test is None:
+            raise InputError("--seed picks the episodes that --test chooses from; add --test 0")
         suffix = self.out.suffix.lower() if self.out else ".mp4"
         if self.out and (suffix not in ENCODINGS or self.out.is_dir()):
             raise InputError(f"--out names the film's file, ending in .mp4 or .gif, which {self.out} is not")

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lsf.arrays import Floats
-from lsf.worlds.drawing.flat import INK
-from lsf.worlds.drawing.frames import Camera, Frames
-from lsf.worlds.drawing.view import Size
+from lsf.worlds.drawing.flat import INK, chart_of
+from lsf.worlds.drawing.frames import Camera, Frames, trail
+from lsf.worlds.drawing.view import Size, View
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.trajectory import Trajectory
 
@@ -37,19 +37,19 @@ class Take(NamedTuple):
             state = trajectory.actions[action] if 0 <= action < len(trajectory.actions) else ""
         elif trajectory.actions or trajectory.outcome != Outcome.TIME_OUT:
             state = trajectory.outcome.label
-        return f"{min(time, self.seconds):.1f} s  {state}".strip()
+        return f"{min(time, self.seconds):.2f} s  {state}".strip()
 
 
 class Panel:
-    def __init__(self, take: Take, size: Size, camera: Camera | None) -> None:
-        self.take, self.size = take, size
+    def __init__(self, take: Take, size: Size, camera: Camera | None, caption: bool) -> None:
+        self.take, self.size, self.caption = take, size, caption
         self.frames = None if take.trajectory.picture else Frames(take.trajectory, size, camera)
         self.picture = functools.lru_cache(maxsize=1)(self._picture)
 
     def at(self, time: float, speed: Fraction | int) -> Image.Image:
         image = self.picture(len(self.take.until(time))).copy()
         height = min(image.size) // 22
-        if height >= 7:
+        if self.caption and height >= 7:
             _write(image, self.take.title, round(0.75 * height), at_top=True)
             _write(image, self.take.status(time), height, at_top=False, before=f"×{speed}  " * (speed != 1))
         return image
@@ -69,6 +69,20 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         if self.frames:
             self.frames.close()
+
+
+def route_map(take: Take, moments: Floats, height: int) -> Image.Image:
+    """The whole route from above, with the places of the snapshots numbered in order."""
+    chart = chart_of(take.trajectory)
+    across, up = chart.field[2:] - chart.field[:2]
+    view = View.fitting(chart.field, (round(height * np.clip(across / up, 0.3, 2)), height))
+    image = chart.draw(view, trail(take.trajectory.rows), None)
+    draw, radius = ImageDraw.Draw(image), max(6, height // 36)
+    for number, time in enumerate(moments, 1):
+        place = view.pixels(take.until(time)[-1, 1:3])
+        draw.circle(place, radius, INK, "white")
+        draw.text((place[0], place[1]), str(number), "white", _font(round(1.3 * radius)), anchor="mm")
+    return image
 
 
 @functools.cache

@@ -21,8 +21,8 @@ _PAUSE = 1.0
 
 
 def check_live(options: FilmOptions) -> None:
-    if options.out or options.size or options.every:
-        raise InputError("--live writes no files; leave out --out, --size and --every")
+    if options.out or options.size or options.every or options.window:
+        raise InputError("--live writes no files; leave out --out, --size, --every and --window")
     if not has_display():
         raise InputError("--live needs a display, and there is none; leave it out to write a film")
 

@@ -7,16 +7,17 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lsf.arrays import Floats
+from lsf.errors import InputError
 from lsf.worlds.drawing.flat import INK, chart_of
 from lsf.worlds.drawing.gl import context_class
-from lsf.worlds.drawing.rendered import Studio
+from lsf.worlds.drawing.rendered import Aim, Studio
 from lsf.worlds.drawing.view import Size, View
 from lsf.worlds.trajectory import Trajectory
 
-Camera = Literal["top", "follow"]
+Camera = Literal["top", "follow", "side"]
 
-_FOLLOW_LENGTHS = 3.2
-"""How much ground the following camera shows, in body lengths."""
+_MAZE_LENGTHS, _OPEN_LENGTHS, _SIDE_LENGTHS = 3.2, 2.2, 1.5
+"""How much the following cameras show, in body lengths."""
 _FOLLOW_ROWS, _MOST_LAG = 40, 0.25
 """It aims at the mean of these last positions, so that a gait does not shake it, within that many lengths."""
 _INSET_SHARE = 0.3
@@ -28,23 +29,38 @@ class Frames:
 
     def __init__(self, trajectory: Trajectory, size: Size, camera: Camera | None = None) -> None:
         self.size, self.chart = size, chart_of(trajectory)
-        self.follows = camera == "follow" or (camera is None and trajectory.scene is not None)
+        self.follows = camera != "top" and (camera is not None or trajectory.scene is not None)
         self.studio = None
         if trajectory.scene is not None and (gl_context := context_class()):
             self.studio = Studio(trajectory.scene.model, self.chart.length, size, gl_context)
         self.has_inset = self.follows and trajectory.maze is not None
-        self.elevation = -90.0 if not self.follows else -52.0 if self.has_inset else -32.0
+        self.aim = Aim(-90.0 if not self.follows else -52.0 if self.has_inset else -32.0)
+        lengths = (
+            _SIDE_LENGTHS
+            if camera == "side"
+            else _MAZE_LENGTHS
+            if self.has_inset or not self.studio
+            else _OPEN_LENGTHS
+        )
+        self.reach = lengths / 2 * self.chart.length
+        if camera == "side":
+            if self.studio is None:
+                raise InputError("the side camera needs a MuJoCo robot and OpenGL; use top or follow")
+            x, y = trajectory.rows[-1, 1:3] - trajectory.rows[0, 1:3]
+            goes_straight = trajectory.maze is None and math.hypot(x, y) > 2 * self.chart.length
+            self.aim = Aim(
+                -20.0 if self.has_inset else -8.0, 90 + goes_straight * math.degrees(math.atan2(y, x)), 0.35
+            )
 
     def draw(self, rows: Floats) -> Image.Image:
         box = self.chart.field
         if self.follows:
             lag, length = rows[-_FOLLOW_ROWS:, 1:3].mean(axis=0) - rows[-1, 1:3], self.chart.length
             centre = rows[-1, 1:3] + _MOST_LAG * length * np.tanh(lag / (_MOST_LAG * length))
-            reach = _FOLLOW_LENGTHS / 2 * length
-            box = np.concatenate([centre - reach, centre + reach])
+            box = np.concatenate([centre - self.reach, centre + self.reach])
         view, path = View.fitting(box, self.size), trail(rows)
         if self.studio:
-            image = self.studio.draw(view, self.elevation, path, rows[-1])
+            image = self.studio.draw(view, self.aim, path, rows[-1])
         else:
             image = self.chart.draw(view, path, rows[-1])
         if self.has_inset:

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -19,6 +19,14 @@ _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
 _FIELD_OF_VIEW = 30.0
 _SPARE_GEOMS = 4000
+
+
+class Aim(NamedTuple):
+    """The camera's angles in degrees, and the height that it looks at in body lengths."""
+
+    elevation: float
+    azimuth: float = 90.0
+    height: float = 0.2
 
 
 class Puppet:
@@ -58,11 +66,11 @@ class Studio:
         self.scene = mujoco.MjvScene(model, model.ngeom + _SPARE_GEOMS)
         self.option, self.camera = mujoco.MjvOption(), mujoco.MjvCamera()
 
-    def draw(self, view: View, elevation: float, path: Floats, row: Floats) -> Image.Image:
+    def draw(self, view: View, aim: Aim, path: Floats, row: Floats) -> Image.Image:
         model, data, camera = self.puppet.model, self.puppet.data, self.camera
         self.puppet.pose(row)
-        camera.lookat[:] = view.x, view.y, 0.2 * self.length
-        camera.azimuth, camera.elevation = 90.0, elevation
+        camera.lookat[:] = view.x, view.y, aim.height * self.length
+        camera.azimuth, camera.elevation = aim.azimuth, aim.elevation
         camera.distance = self.size[1] / view.zoom / 2 / math.tan(math.radians(_FIELD_OF_VIEW / 2))
         model.vis.map.znear = 0.3 * camera.distance / model.stat.extent
         model.vis.map.zfar = 5 * camera.distance / model.stat.extent
