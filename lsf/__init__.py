@@ -14,6 +14,7 @@ _EXPORTS = {
         "drive",
         "evaluate",
         "export",
+        "inspect",
         "learn",
         "maze",
         "pack",

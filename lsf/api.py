@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -15,7 +15,10 @@ from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import CONFIG, Run
 from lsf.experiments.reading import Overrides, resolve
 from lsf.files import user_path
-from lsf.schema import read_toml, several
+from lsf.schema import merged, read_toml, several
+
+if TYPE_CHECKING:
+    from lsf.report.inspection import Inspection
 
 Place = str | Path | Run
 
@@ -220,6 +223,21 @@ def drive(
         return None
     take = driving.drive_by_table(revived, user_path(commands))
     return film.write_film([take], stored.path, options.model_copy(update={"task": "drive"}))
+
+
+def inspect(
+    robot: str | Path, *, settings: Mapping[str, Any] | None = None, out: str | Path | None = None
+) -> Inspection:
+    """What lsf understands of a robot with these robot settings, as `text`, and its `picture`'s path."""
+    from lsf.report.inspection import inspect_robot
+    from lsf.robots.robot import load_robot
+    from lsf.robots.settings import RobotSettings
+
+    table = merged({}, dict(settings or {}))
+    given = RobotSettings.parse(table.pop("robot_settings", {}) | table, "the robot's settings")
+    if robot == "point":
+        raise InputError("the point robot has no body to inspect; name another robot, or a file")
+    return inspect_robot(load_robot(robot, given, quiet=True), None if out is None else user_path(out))
 
 
 def pack(*folders: Place, out: str | Path) -> Path:

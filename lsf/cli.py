@@ -89,7 +89,7 @@ def pretrain(
 
     Args:
         recipes: Bundled names or TOML files. By default crawl, turn-left and turn-right.
-        robot: humanoid, or an MJCF file.
+        robot: humanoid, or an MJCF or URDF file.
     """
     _show_run(lsf.pretrain(*recipes, robot=robot, **options.options()))
 
@@ -114,7 +114,7 @@ def maze(
 
     Args:
         mazes: Bundled names, TOML files or grids.
-        robot: point, omniwheel, humanoid, or an MJCF file.
+        robot: point, omniwheel, humanoid, or an MJCF or URDF file.
         start: A grid's start cell, counted from 0 at the top left.
         goal: A grid's goal cell.
     """
@@ -282,6 +282,23 @@ def resume(
     _show_run(lsf.resume(**locals()))
 
 
+def inspect(
+    robot: Positional[Robot],
+    set: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], _shown("KEY=VALUE...")] = (),
+    out: Annotated[Path | None, _shown("FILE.png")] = None,
+) -> None:
+    """Show what lsf understands of a robot, and draw its rest pose.
+
+    Args:
+        robot: A bundled name, or an MJCF or URDF file.
+        set: Robot settings, as in torque_limit=20.
+        out: The picture. By default runs/inspect/NAME.png.
+    """
+    from lsf.experiments.reading import parse_assignments
+
+    print(lsf.inspect(robot, settings=parse_assignments([each for group in set for each in group]), out=out))
+
+
 def pack(folders: Positional[Folders], out: Path) -> None:
     """Write runs' best behaviours as one small file for --library.
 
@@ -332,6 +349,7 @@ _COMMANDS: dict[str, Any] = {
     "drive": drive,
     "report": report,
     "resume": resume,
+    "inspect": inspect,
     "pack": pack,
     "list": show_list,
     "bench": bench,

@@ -173,7 +173,7 @@ class MazeEnv(WorldEnv):
             seconds, margin = ACTION_SECONDS, STEPS_PER_ACTION * world.reach
         super().__init__(world, world.recorder, seconds, render_mode, **stage)
 
-        self.task, self.max_episode_steps = task, task.time_limit
+        self.task, self.max_episode_steps = task, task.most_actions(context)
         self.action_names = task.actions(context)
         self.action_space = spaces.Discrete(len(self.action_names))
         corners, size = np.reshape(task.maze.bounds, (2, 2)), len(world.state)
