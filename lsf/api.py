@@ -18,6 +18,7 @@ from lsf.files import user_path
 from lsf.schema import merged, read_toml, several
 
 if TYPE_CHECKING:
+    from lsf.experiments.evaluation import Figures
     from lsf.report.inspection import Inspection
 
 Place = str | Path | Run
@@ -118,6 +119,10 @@ def evaluate(
     task: str | None = None,
     method: str | None = None,
     run: int = 0,
+    episodes: int | None = None,
+    seed: int | None = None,
+    start: tuple[int, int] | None = None,
+    goal: tuple[int, int] | None = None,
     timestep: float | None = None,
     friction: float | None = None,
     slope: float = 0.0,
@@ -126,15 +131,19 @@ def evaluate(
     sensor_noise: float = 0.0,
     delay: float = 0.0,
     trajectory: str | Path | None = None,
+    json: str | Path | None = None,
     trust: Any = None,
-) -> dict[str, dict[str, float]]:
-    """The figures of each task's best behaviour with learning off, and of the maze actions chained."""
-    from lsf.experiments.evaluation import evaluate_run
+) -> dict[str, Figures]:
+    """Returns the figures of each task's best behaviour with learning off, and of chained actions."""
+    from lsf.experiments.evaluation import EvaluationOptions, evaluate_run
 
     given = locals()
     conditions = Conditions.parse({name: given[name] for name in Conditions.model_fields}, "evaluate")
-    path = None if trajectory is None else user_path(trajectory)
-    return evaluate_run(Run(folder), Extensions.trusting(trust), task, method, run, conditions, path)
+    given |= {"trajectory": _path(trajectory), "json_file": _path(json)}
+    options = EvaluationOptions.parse(
+        {name: given[name] for name in EvaluationOptions.model_fields}, "evaluate"
+    )
+    return evaluate_run(Run(folder), Extensions.trusting(trust), options, conditions)
 
 
 def render(
@@ -160,7 +169,7 @@ def render(
     from lsf.report.films import film, viewer
     from lsf.report.films.options import FilmOptions
 
-    given = locals() | {"out": None if out is None else user_path(out)}
+    given = locals() | {"out": _path(out)}
     options = FilmOptions.parse({name: given[name] for name in FilmOptions.model_fields}, "render")
     if live:
         viewer.check_live(options)
@@ -211,7 +220,7 @@ def drive(
     from lsf.report.films.options import FilmOptions
     from lsf.worlds.drawing.gl import has_display
 
-    options = FilmOptions.parse({"camera": camera, "size": size, "out": out and user_path(out)}, "drive")
+    options = FilmOptions.parse({"camera": camera, "size": size, "out": _path(out)}, "drive")
     if commands is None and (out or not has_display()):
         cause = "a film needs commands" if out else "steering by keyboard needs a display, and there is none"
         raise InputError(f"{cause}; name a table of time,vx,vy,yaw with --commands FILE.csv")
@@ -237,7 +246,7 @@ def inspect(
     given = RobotSettings.parse(table.pop("robot_settings", {}) | table, "the robot's settings")
     if robot == "point":
         raise InputError("the point robot has no body to inspect; name another robot, or a file")
-    return inspect_robot(load_robot(robot, given, quiet=True), None if out is None else user_path(out))
+    return inspect_robot(load_robot(robot, given, quiet=True), _path(out))
 
 
 def pack(*folders: Place, out: str | Path) -> Path:
@@ -253,7 +262,7 @@ def write_report(*folders: Place, out: str | Path | None = None) -> Path:
 
     if not folders:
         raise InputError("name at least one run folder")
-    return page.write_report([Run(folder) for folder in folders], None if out is None else user_path(out))
+    return page.write_report([Run(folder) for folder in folders], _path(out))
 
 
 def _learn(
@@ -272,12 +281,15 @@ def _learn(
     overrides = Overrides(**given | {"settings": settings})
     experiment = resolve(table, path or table["name"], path.parent if path else Path(), overrides)
     is_stored_run = "format" in table or (path is not None and path.name == CONFIG)
-    out = options.get("out")
     return begin(
         experiment,
         extensions,
         not is_stored_run,
-        None if out is None else user_path(out),
+        _path(options.get("out")),
         options.get("jobs"),
         options.get("scheduler"),
     )
+
+
+def _path(given: str | Path | None) -> Path | None:
+    return None if given is None else user_path(given)

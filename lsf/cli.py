@@ -126,6 +126,10 @@ def evaluate(
     task: Name = None,
     method: Name = None,
     run: Annotated[int, arg(metavar="N")] = 0,
+    episodes: Count = None,
+    seed: Count = None,
+    start: Cell = None,
+    goal: Cell = None,
     timestep: Seconds = None,
     friction: Annotated[float | None, _shown("MU")] = None,
     slope: Annotated[float, _shown("DEGREES")] = 0.0,
@@ -134,6 +138,7 @@ def evaluate(
     sensor_noise: Annotated[float, _shown("TIMES")] = 0.0,
     delay: Annotated[float, _shown("SECONDS")] = 0.0,
     trajectory: Annotated[Path | None, _shown("FILE.npz")] = None,
+    json: Annotated[Path | None, _shown("FILE.json")] = None,
     trust: Trust = (),
 ) -> None:
     """Replay each task's best behaviour with learning off, and print its figures.
@@ -143,6 +148,10 @@ def evaluate(
         task: One task alone.
         method: By default the best.
         run: Which of the independent runs.
+        episodes: Play this many, and give each figure's mean with its 95 percent interval.
+        seed: Play other episodes.
+        start: Another start cell of the maze, counted from 0 at the top left.
+        goal: Another goal cell.
         timestep: Another physics step (s).
         friction: Another friction of the floor.
         slope: Of the floor, uphill along +x.
@@ -151,26 +160,12 @@ def evaluate(
         sensor_noise: As a multiple of usual sensors' errors.
         delay: From the controller to the servos.
         trajectory: An .npz file for the last task's motion, which replays in plain MuJoCo.
+        json: A file for the figures, their intervals and each episode's own.
     """
-    for name, figures in lsf.evaluate(**locals()).items():
-        print(name)
-        for figure, value in figures.items():
-            label, unit = figure.replace("_", " ").replace(".", ": "), _UNITS.get(figure.split(".")[-1], "")
-            print(f"  {label:<34}{round(value, 3) + 0:>9g} {unit}".rstrip())
+    tasks = lsf.evaluate(**locals())
+    from lsf.report.tables import evaluation_text
 
-
-_UNITS = {
-    "velocity_miss": "m/s",
-    "turning_miss": "rad/s",
-    "push": "m/s",
-    "top_speed": "m/s",
-    "drift_at_rest": "m/s",
-    "peak_torque": "N m",
-    "speed": "m/s",
-    "forward_speed": "m/s",
-    "turning_rate": "rad/s",
-    "wander": "rad per action",
-}
+    print(evaluation_text(tasks))
 
 
 def render(

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,14 @@ def estimate(sample: ArrayLike, statistic: str, censored: ArrayLike = False) -> 
         return Estimate(value, bound=bound)
     lows, highs = (_interval(_RESAMPLERS[statistic](each, 0)).tolist() for each in ends)
     return Estimate(value, lows[0], highs[1], bound)
+
+
+def proportion(successes: float, trials: int) -> Estimate:
+    """With Wilson's interval. A bootstrap would claim certainty whenever all trials agree."""
+    share, spread = successes / trials, NormalDist().inv_cdf(1 - _TAIL) ** 2 / trials
+    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = ((share + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
+    return Estimate(share, max(low, 0.0), min(high, 1.0))
 
 
 def ratio(

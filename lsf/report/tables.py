@@ -137,6 +137,20 @@ def summary_text(summary: dict[str, Any]) -> str:
     return "\n".join([*lines, *notes, *map(printable, summary["missing"])])
 
 
+def evaluation_text(tasks: dict[str, Any]) -> str:
+    """What `evaluate` returned, with units and any intervals."""
+    lines = []
+    for task, figures in tasks.items():
+        count = len(figures.episodes)
+        lines.append(printable(task) + f": means of {count:,} episodes [95 % interval]" * (count > 1))
+        for name, value in figures.items():
+            label, ends = name.replace("_", " ").replace(".", ": "), figures.intervals.get(name, ())
+            value, *interval = (f"{round(each, 3) + 0:g}" for each in (value, *ends))
+            parts = f"  {label:<34}{value:>9}", f"[{', '.join(interval)}]" * bool(interval), unit_of(name)
+            lines.append(" ".join(filter(None, parts)))
+    return "\n".join(lines)
+
+
 def unsolved_note(task: dict[str, Any]) -> str | None:
     """Explains a maze's table, if some run did not solve it."""
     unsolved = [each for each in task["methods"].values() if each.get("solved", math.inf) < each["runs"]]
