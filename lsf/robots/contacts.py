@@ -9,6 +9,9 @@ from lsf.robots import mjcf
 from lsf.robots.checks import label, refusal
 from lsf.robots.geometry import FLOOR_BIT, WALL_BIT, posed
 
+BOX = "lsf_box_"
+"""The start of the name of a box that stands in for a link with no shape."""
+
 _OWN_BITS = 29
 _Geom = mujoco.mjtGeom
 
@@ -116,6 +119,6 @@ def _add_box(spec: mujoco.MjSpec, model: mujoco.MjModel, body: int, affinity: in
     halves = np.sqrt(
         1.5 * np.maximum(inertia.sum() - 2 * inertia, 0.01 * inertia.max()) / model.body_mass[body]
     )
-    geom = spec.body(name).add_geom(name=f"lsf_box_{name}", type=_Geom.mjGEOM_BOX, size=halves, contype=0)
+    geom = spec.body(name).add_geom(name=BOX + name, type=_Geom.mjGEOM_BOX, size=halves, contype=0)
     geom.conaffinity, geom.pos, geom.quat = affinity, model.body_ipos[body], model.body_iquat[body]
     geom.meshname, geom.fromto[0], geom.alt.type = "", np.nan, mujoco.mjtOrientation.mjORIENTATION_QUAT

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lsf.arrays import Floats, Ints
+from lsf.robots.contacts import BOX
 from lsf.robots.geometry import ROOT, driven_joints
 
 type Physics = dict[str, dict[str, list[float]]]
 """Aspect → the part that it belongs to → numbers. JSON holds it. Names, looks and numerics do not count."""
 
 _DIGITS = 5
+_NOISE = 1e-5
 _PHYSICS_FLAGS = sum(
     getattr(mujoco.mjtDisableBit, f"mjDSBL_{flag}").value
     for flag in ("EQUALITY", "FRICTIONLOSS", "LIMIT", "SPRING", "DAMPER", "FILTERPARENT")
@@ -29,6 +31,7 @@ def summarise(model: mujoco.MjModel) -> Physics:
     collides = (model.geom_contype | model.geom_conaffinity) != 0
     collides[model.pair_geom1] = collides[model.pair_geom2] = True
     geoms, rank = np.flatnonzero(collides), np.cumsum(collides)
+    drawn = [each for each in geoms if model.geom_bodyid[each] and not model.geom(each).name.startswith(BOX)]
     frames = _matrices(model.body_iquat).reshape(-1, 3, 3)
     inertias = frames * model.body_inertia[:, None] @ frames.mT
     spring_rests = model.qpos_spring[model.jnt_qposadr] * (model.jnt_stiffness != 0)
@@ -59,7 +62,7 @@ def summarise(model: mujoco.MjModel) -> Physics:
         "link position": table(
             "body", links, model.body_pos, _matrices(model.body_quat), model.body_parentid
         ),
-        "shape": table("geom", geoms, *of("geom", "size pos type"), _matrices(model.geom_quat)),
+        "shape": table("geom", drawn, *of("geom", "size pos type"), _matrices(model.geom_quat)),
         "mass": table("body", bodies, model.body_mass),
         "inertia": table("body", bodies, inertias.reshape(-1, 9), *of("body", "ipos gravcomp")),
         "joint axis": table("joint", joints, *of("jnt", "axis pos type")),
@@ -117,13 +120,20 @@ def differences(old: Physics, new: Physics) -> list[str]:
         if len(before) != len(after):
             phrases.append(f"{aspect} ({len(after)} parts, was {len(before)})")
         elif changed := [
-            (name, was, now) for was, (name, now) in zip(before, after.items(), strict=True) if was != now
+            (name, was, now)
+            for was, (name, now) in zip(before, after.items(), strict=True)
+            if not _agree(was, now)
         ]:
             name, was, now = changed[0]
             values = f" ({_shown(now)}, was {_shown(was)})" if len(now) <= 3 else ""
             others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
             phrases.append(f"{aspect}{f' of {name!r}' if name else ''}{values}{others}")
     return phrases
+
+
+def _agree(old: list[float], new: list[float]) -> bool:
+    """Whether they differ by no more than rounding, as after a file was saved with six digits."""
+    return np.allclose(old, new, rtol=10.0 ** (1 - _DIGITS) * 2, atol=_NOISE * min(1.0, max(map(abs, old))))
 
 
 def _shown(numbers: list[float]) -> str:

@@ -133,7 +133,7 @@ class Robot:
             raise unknown("pose", pose, self.poses)
         forward = _forward(self.model, self.poses[pose], self.head, self.forward)
         qpos = geometry.grounded(self.model, self.poses[pose], forward, _SETTLED_ON_OWN_FLOOR)
-        return Stance.of(self.model, qpos, forward, self.length)
+        return Stance.of(self.model, qpos, forward, self.length, self.head)
 
     @cached_property
     def physics(self) -> Physics:
@@ -182,31 +182,54 @@ class Robot:
         return folder / f"{self.name}.xml"
 
 
-def load_robot(name_or_path: str | Path, settings: RobotSettings = _NO_SETTINGS) -> Robot:
-    """A bundled robot, or an MJCF or URDF file. `settings` win over the TOML file of the same name."""
+def load_robot(
+    name_or_path: str | Path, settings: RobotSettings = _NO_SETTINGS, *, quiet: bool = False
+) -> Robot:
+    """A bundled robot, or an MJCF or URDF file. `settings` win over the TOML file of the same name.
+
+    Unless `quiet`, the notes of an import are logged.
+    """
     path = locate("robot", name_or_path)
     if (sidecar := path.with_suffix(".toml")).is_file():
-        source = f"{sidecar}, which by its name holds the settings of {path.name}"
-        settings = settings.over(RobotSettings.parse(read_toml(sidecar), source))
+        origin = f"{sidecar}, which by its name holds the settings of {path.name}"
+        settings = settings.over(RobotSettings.parse(read_toml(sidecar), origin))
     try:
-        return _load(path.stem, Source.read(path, settings.meshes), settings.model_dump_json())
+        source = Source.read(path, settings.meshes)
+        robot = _load(path.stem, source, settings.model_dump_json())
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path} ')}") from None
+    if not (quiet or _is_stored(source)):
+        _log_once(robot.name, robot.notes, robot.settings.pose is None)
+    return robot
+
+
+def _is_stored(source: Source) -> bool:
+    """Whether the file is one that an import wrote."""
+    return source.spec.text(f"{NOTE_TEXT}0") is not None
+
+
+@lru_cache
+def _log_once(name: str, notes: tuple[str, ...], rests_at_home: bool) -> None:
+    for note in notes:
+        if note != TOPPLES:
+            log.info("%s: %s", name, note)
+        elif rests_at_home:
+            log.warning("%s: %s", name, note)
 
 
 @lru_cache(maxsize=16)
 def _load(name: str, source: Source, settings_json: str) -> Robot:
     settings = RobotSettings.model_validate_json(settings_json)
     try:
-        return _describe(name, *_stored_form(name, source, settings), settings)
+        return _describe(name, *_stored_form(source, settings), settings)
     except InputError as error:
         raise source.located(error) from None
 
 
-def _stored_form(name: str, source: Source, settings: RobotSettings) -> tuple[str, mjcf.Assets]:
+def _stored_form(source: Source, settings: RobotSettings) -> tuple[str, mjcf.Assets]:
     """The robot's text and files as a run folder holds them. A file that is in that form stays as it is."""
     spec, assets = source.spec, dict(source.assets)
-    if not spec.text(f"{NOTE_TEXT}0"):
+    if not _is_stored(source):
         for sensor in spec.sensors:  # they may name a scene that the file does not include
             spec.delete(sensor)
         name_the_unnamed(spec)
@@ -220,9 +243,7 @@ def _stored_form(name: str, source: Source, settings: RobotSettings) -> tuple[st
                 "the contact bits of the bundled omniwheel.xml"
             )
         if not (is_wheeled or (stands_alone(model) and are_servos(model))):
-            xml, assets = import_robot(source, model, with_controls, settings)
-            _report(name, _notes(mjcf.parse(xml)), settings)
-            return xml, assets
+            return import_robot(source, model, with_controls, settings)
         find_root(model, {joint for each in active_actuators(model) for joint in moment_arms(model, each)})
     return _edited(source.xml, assets, settings), assets
 
@@ -234,14 +255,6 @@ def _is_wheeled(model: mujoco.MjModel) -> bool:
 def _notes(root: Element) -> tuple[str, ...]:
     texts = root.iterfind("custom/text")
     return tuple(text.get("data", "") for text in texts if text.get("name", "").startswith(NOTE_TEXT))
-
-
-def _report(name: str, notes: tuple[str, ...], settings: RobotSettings) -> None:
-    for note in notes:
-        if note != TOPPLES:
-            log.info("%s: %s", name, note)
-        elif not (settings.pose or settings.upright):
-            log.warning("%s: %s", name, note)
 
 
 def _edited(xml: str, assets: mjcf.Assets, settings: RobotSettings) -> str:

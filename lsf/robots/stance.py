@@ -49,7 +49,9 @@ class Stance:
     """None unless every servo has an image in this pose."""
 
     @classmethod
-    def of(cls, model: mujoco.MjModel, qpos: Floats, forward: Floats, length: float) -> Stance:
+    def of(
+        cls, model: mujoco.MjModel, qpos: Floats, forward: Floats, length: float, head: str | None
+    ) -> Stance:
         """`qpos` is on the floor at the origin, and heads along +x."""
         data = geometry.posed(model, qpos)
         up = data.xmat[ROOT].reshape(3, 3).T @ SKY
@@ -58,7 +60,8 @@ class Stance:
         if len(images) == model.nu:
             order, signs = zip(*(images[servo] for servo in range(model.nu)), strict=True)
             mirror = Mirror(np.array(order), np.array(signs))
-        return cls(forward, up, float(data.xpos[ROOT, 2]), _legs(model, data, length), mirror)
+        legs = tuple(leg for leg in _legs(model, data, length) if leg.foot != head)
+        return cls(forward, up, float(data.xpos[ROOT, 2]), legs, mirror)
 
 
 def _legs(model: mujoco.MjModel, data: mujoco.MjData, length: float) -> tuple[Leg, ...]:

@@ -29,7 +29,7 @@ _STABLE_SHARE = 0.5  # of I / h for kd and of I / h² for kp, at the file's step
 
 _STIFFENINGS = (1, 1.25, 1.6, 2, 4, 8, 16)
 _HALVINGS = 3
-_MOST_TILT = 0.35  # rad
+_FALLEN, _MOST_TILT = 0.35, 0.08  # rad
 _MOST_SAG = 0.35  # rad
 
 
@@ -45,8 +45,16 @@ class Trial:
     model: mujoco.MjModel
     start: Pose
     settled: Pose
-    stays_upright: bool
+    tilt: float
     sag: float
+
+    @property
+    def stays_upright(self) -> bool:
+        return self.tilt < _FALLEN
+
+    @property
+    def merits(self) -> tuple[bool, bool, bool]:
+        return self.stays_upright, self.sag < _MOST_SAG, self.tilt < _MOST_TILT
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +130,7 @@ class Tuner:
         return min(_short(_STEP * self.time_scale, 2), max(_short(0.95 * needed, 2), model.opt.timestep))
 
     def _best_trial(self, poses: list[Pose], timestep: float | None, halvings: int) -> Trial:
-        """The softest that holds a pose; else the softest that stays upright; else as it first fell."""
+        """The softest that holds a pose; else the softest that comes nearest; else as it first fell."""
         stiffenings = _STIFFENINGS if any(math.isnan(servo.kp) for servo in self.stated) else (1,)
         trials = []
         for pose, stiffening in itertools.product(poses, stiffenings):
@@ -132,9 +140,9 @@ class Tuner:
             trials.append(
                 trial := self._drop(pose, servos, timestep or self._longest_step(servos) / 2**halvings)
             )
-            if trial.stays_upright and trial.sag < _MOST_SAG:
+            if all(trial.merits):
                 return trial
-        return max(trials, key=lambda trial: trial.stays_upright)
+        return max(trials, key=lambda trial: trial.merits if trial.stays_upright else ())
 
     def _drop(self, pose: Pose, servos: list[Servo], timestep: float) -> Trial:
         tree = copy.deepcopy(self.tree)
@@ -156,7 +164,7 @@ class Tuner:
         tilt = np.arccos(np.clip(data.xmat[ROOT].reshape(3, 3)[2] @ up, -1, 1))
         sag = np.abs((data.qpos[model.jnt_qposadr[self._joints]] - targets) / self._radian).max()
         settled = Pose(data.qpos.copy(), targets)
-        return Trial(servos, model, Pose(pose.qpos, targets), settled, tilt < _MOST_TILT, sag)
+        return Trial(servos, model, Pose(pose.qpos, targets), settled, tilt, sag)
 
     def _shake(self, trial: Trial) -> None:
         data, random = geometry.posed(trial.model, trial.settled.qpos), np.random.default_rng(0)

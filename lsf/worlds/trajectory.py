@@ -34,7 +34,7 @@ class Trajectory:
 
     def save_trajectory(self, path: Path) -> None:
         """The scene's meshes and textures go beside the file, under the names that its `xml` uses."""
-        if self.scene is None:
+        if self.scene is None or self.robot is None:
             raise InputError("only a MuJoCo robot has a trajectory to save")
         for name, content in self.scene.assets.items():
             beside = path.with_name(name)
@@ -42,10 +42,11 @@ class Trajectory:
                 raise InputError(f"the trajectory needs its own {beside}; save it in another folder")
         model = self.scene.model
         qpos, qvel, ctrl = np.split(self.rows[:, QPOS:], [model.nq, model.nq + model.nv], axis=1)
+        robot, arrays = self.robot, {"time": self.rows[:, 0], "qpos": qpos, "qvel": qvel, "ctrl": ctrl}
+        if robot.servos:
+            arrays |= {"kp": robot.kp, "kd": robot.kd, "torque_range": robot.torque_range}
         with replacing(path) as draft, draft.open("wb") as file:
-            np.savez_compressed(
-                file, xml=self.scene.xml, time=self.rows[:, 0], qpos=qpos, qvel=qvel, ctrl=ctrl
-            )
+            np.savez_compressed(file, allow_pickle=False, xml=self.scene.xml, joints=robot.joints, **arrays)
         for name, content in self.scene.assets.items():
             write_file(path.with_name(name), content)
 
