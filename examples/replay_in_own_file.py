@@ -13,6 +13,8 @@ import numpy as np
 
 import lsf
 
+STARTS = 9
+
 
 def own_model(path: str) -> mujoco.MjModel:
     spec = mujoco.MjSpec.from_file(path)
@@ -21,14 +23,15 @@ def own_model(path: str) -> mujoco.MjModel:
     return spec.compile()
 
 
-def replay(model: mujoco.MjModel, saved: dict[str, np.ndarray]) -> np.ndarray:
-    """The root's position and quaternion at each of the trajectory's times."""
+def replay(model: mujoco.MjModel, saved: dict[str, np.ndarray], seed: int) -> np.ndarray:
+    """The root's position and quaternion at each of the trajectory's times, from a slightly disturbed start."""
     data, joints = mujoco.MjData(model), model.actuator_trnid[:, 0]
     order = [saved["joints"].tolist().index(model.joint(joint).name) for joint in joints]
     angles, speeds = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
     is_motor, gear = model.actuator_biasprm[:, 1] == 0, model.actuator_gear[:, 0]
     kp, kd, (low, high) = saved["kp"][order], saved["kd"][order], saved["torque_range"][order].T
     data.qpos, data.qvel = saved["qpos"][0], saved["qvel"][0]
+    data.qpos[angles] += np.random.default_rng(seed).uniform(-0.01, 0.01, len(order))[order]
     roots = [data.qpos[:7].copy()]
     for targets, until in zip(saved["ctrl"][:, order], saved["time"][1:], strict=False):
         while data.time < until - model.opt.timestep / 2:
@@ -39,20 +42,27 @@ def replay(model: mujoco.MjModel, saved: dict[str, np.ndarray]) -> np.ndarray:
     return np.array(roots)
 
 
-def summary(roots: np.ndarray, seconds: float) -> str:
-    """The speed along the path, taken over ten equal parts of it, and the largest tilt from upright."""
-    marks = roots[np.linspace(0, len(roots) - 1, 11).astype(int), :2]
-    speed = np.linalg.norm(np.diff(marks, axis=0), axis=1).sum() / seconds
-    straight = np.linalg.norm(marks[-1] - marks[0]) / seconds
-    tilt = np.degrees(np.arccos((1 - 2 * (roots[:, 4:6] ** 2).sum(axis=1)).clip(-1, 1))).max()
-    return f"{straight:.2f} m/s from start to end, {speed:.2f} along its path, tilting up to {tilt:.0f}°"
+def summary(model: mujoco.MjModel, saved: dict[str, np.ndarray]) -> str:
+    """Median speeds over several starts, and how many of them tipped past a right angle."""
+    roots, seconds = np.array([replay(model, saved, seed) for seed in range(STARTS)]), saved["time"][-1]
+    straight = np.linalg.norm(roots[:, -1, :2] - roots[:, 0, :2], axis=1) / seconds
+    marks = roots[:, np.linspace(0, roots.shape[1] - 1, 11).astype(int), :2]
+    along = np.linalg.norm(np.diff(marks, axis=1), axis=2).sum(axis=1) / seconds
+    falls = ((roots[..., 4:6] ** 2).sum(axis=2) > 0.5).any(axis=1).sum()
+    return (
+        f"{np.median(straight):.2f} m/s from start to end, {np.median(along):.2f} along ten chords of its path, "
+        f"{falls} falls in {STARTS}"
+    )
 
 
 if __name__ == "__main__":
     robot, *numbers = sys.argv[1:]
     options = dict(zip(("episodes", "seed"), map(int, numbers), strict=False))
     run = lsf.pretrain("sprint", robot=robot, strategies=["gait", "accelerating", "freeing"], **options)
-    lsf.evaluate(run, trajectory=run.path / "sprint.npz")
-    saved = dict(np.load(run.path / "sprint.npz"))
-    print("in lsf:     ", summary(saved["qpos"][:, :7], saved["time"][-1]))
-    print("in its file:", summary(replay(own_model(robot), saved), saved["time"][-1]))
+    lsf.evaluate(run, trajectory=run.path / "sprint" / "motion.npz")
+    saved = dict(np.load(run.path / "sprint" / "motion.npz"))
+    scene = mujoco.MjModel.from_xml_string(
+        str(saved["xml"]), {file.name: file.read_bytes() for file in run.path.glob("sprint/*")}
+    )
+    print("in lsf:     ", summary(scene, saved))
+    print("in its file:", summary(own_model(robot), saved))

@@ -31,7 +31,11 @@ def summarise(model: mujoco.MjModel) -> Physics:
     collides = (model.geom_contype | model.geom_conaffinity) != 0
     collides[model.pair_geom1] = collides[model.pair_geom2] = True
     geoms, rank = np.flatnonzero(collides), np.cumsum(collides)
-    drawn = [each for each in geoms if model.geom_bodyid[each] and not model.geom(each).name.startswith(BOX)]
+    drawn = [
+        each
+        for each in geoms.tolist()
+        if model.geom_bodyid[each] and not model.geom(each).name.startswith(BOX)
+    ]
     frames = _matrices(model.body_iquat).reshape(-1, 3, 3)
     inertias = frames * model.body_inertia[:, None] @ frames.mT
     spring_rests = model.qpos_spring[model.jnt_qposadr] * (model.jnt_stiffness != 0)
