@@ -24,7 +24,7 @@ def own_model(path: str) -> mujoco.MjModel:
 
 
 def replay(model: mujoco.MjModel, saved: dict[str, np.ndarray], seed: int) -> np.ndarray:
-    """The root's position and quaternion at each of the trajectory's times, from a slightly disturbed start."""
+    """The root's position and quaternion at each of the trajectory's times, from a disturbed start."""
     data, joints = mujoco.MjData(model), model.actuator_trnid[:, 0]
     order = [saved["joints"].tolist().index(model.joint(joint).name) for joint in joints]
     angles, speeds = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
@@ -50,7 +50,7 @@ def summary(model: mujoco.MjModel, saved: dict[str, np.ndarray]) -> str:
     along = np.linalg.norm(np.diff(marks, axis=1), axis=2).sum(axis=1) / seconds
     falls = ((roots[..., 4:6] ** 2).sum(axis=2) > 0.5).any(axis=1).sum()
     return (
-        f"{np.median(straight):.2f} m/s from start to end, {np.median(along):.2f} along ten chords of its path, "
+        f"{np.median(straight):.2f} m/s from start to end, {np.median(along):.2f} along its path, "
         f"{falls} falls in {STARTS}"
     )
 
