@@ -103,6 +103,7 @@ def test_a_users_robot_loads_with_no_settings_and_holds_its_pose(path, mass, len
         ("dm_control", "suite/walker.xml", True),
         ("dm_control", "suite/cheetah.xml", True),
         ("dm_control", "suite/hopper.xml", True),
+        ("gymnasium", "envs/mujoco/assets/humanoid.xml", False),
         ("dm_control", "suite/quadruped.xml", True),
         ("dm_control", "suite/humanoid.xml", True),
         ("gymnasium", "envs/mujoco/assets/ant.xml", True),
@@ -113,7 +114,9 @@ def test_well_known_walkers_load_and_hold_their_pose(package, file, stands, capl
         pytest.skip(f"{package} is not installed")
     robot = load_robot(Path(found.origin).parent / file)
     assert (robot.up[2] > 0.95) == stands == ("falls over" not in caplog.text)
-    assert_holds_its_pose(robot)
+    assert robot.stance("standing").up[2] > 0.95
+    if stands:
+        assert_holds_its_pose(robot)
 
 
 def test_motors_become_servos_in_joint_order_that_keep_their_torque_and_follow_any_target():
@@ -215,6 +218,7 @@ def test_a_file_that_only_mujocos_lenient_parser_reads_gives_the_same_robot(tmp_
 
 ROOT = '<freejoint/>\n      <geom type="box"'
 MOTOR = '<motor joint="fl_hip"/>'
+LEASH = '<spatial name="leash"><site site="hook"/><site site="back"/></spatial>'
 MANY = '<replicate count="60"><body><joint name="j"/><geom size="0.01 0.01" contype="0"/></body></replicate>'
 
 
@@ -241,6 +245,20 @@ MANY = '<replicate count="60"><body><joint name="j"/><geom size="0.01 0.01" cont
             "both body 'ball'",
         ),
         ([('friction="0.6"', 'contype="0" conaffinity="0"')], "fall through the floor"),
+        (
+            [(MOTOR, '<damper joint="fl_hip" kv="1" ctrlrange="0 1"/>')],
+            "line .*actuator has a gain that changes",
+        ),
+        ([("<default>", '<option><flag contact="disable"/></option><default>')], 'contact="disable"'),
+        ([("<default>", '<option actuatorgroupdisable="0"/><default>')], "disables every actuator"),
+        (
+            [
+                ("<light", '<site name="hook"/><light'),
+                ('<freejoint/>\n      <geom type="box"', '<freejoint/><site name="back"/><geom type="box"'),
+                ("<sensor>", f"<tendon>{LEASH}</tendon><sensor>"),
+            ],
+            "tendon 'leash' ties the robot to its surroundings",
+        ),
         ([('timestep="0.001"', 'gravity="0 -9.8 0"')], "gravity .* along -z"),
         (
             [("<sensor>", '<equality><weld name="rig" body1="head"/></equality><sensor>')],

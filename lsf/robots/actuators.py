@@ -14,6 +14,7 @@ from lsf.robots.checks import active_actuators, fixed_tendon, listed, moment_arm
 from lsf.robots.servos import SOURCES_TEXT, UNLIMITED, Motor, Range, Servo, Sources, common
 
 _Gain, _Bias, _Dynamics = mujoco.mjtGain, mujoco.mjtBias, mujoco.mjtDyn
+_ON_TENDON = mujoco.mjtTrn.mjTRN_TENDON
 _FILTERS = {_Dynamics.mjDYN_FILTER: "filter", _Dynamics.mjDYN_FILTEREXACT: "filterexact"}
 _SHORTCUTS = (
     "general", "motor", "position", "velocity", "intvelocity", "orientation", "pid", "damper", "cylinder",
@@ -74,7 +75,7 @@ def remove_actuators(tree: Element, model: mujoco.MjModel) -> None:
     mjcf.remove_sections(tree, "actuator")
     for default in tree.iter("default"):
         mjcf.remove_sections(default, *_SHORTCUTS)
-    on_tendon = model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
+    on_tendon = model.actuator_trntype == _ON_TENDON
     own = np.column_stack([model.actuator_armature, model.actuator_damping, model.actuator_dampingpoly])
     added = own * model.actuator_gear[model.actuator_outadr, :1] ** 2
     for element in (*tree.iterfind("worldbody//joint[@name]"), *tree.iterfind("tendon/*[@name]")):
@@ -174,10 +175,13 @@ class _Actuator:
         if not self.inputs:
             raise self.refusal("takes no control")
         force = _scaled(_range(model.actuator_forcelimited[index], model.actuator_forcerange[index]), arm)
-        if model.actuator_trntype[index] == mujoco.mjtTrn.mjTRN_TENDON:
+        if model.actuator_trntype[index] == _ON_TENDON:
             tendon = model.actuator_trnid[index, 0]
             pull = _range(model.tendon_actfrclimited[tendon], model.tendon_actfrcrange[tendon])
-            force = common(force, _scaled(pull, arm / model.actuator_gear[model.actuator_outadr[index], 0]))
+            force = common(force, _scaled(pull, arm))
+            on_it = (model.actuator_trnid[:, 0] == tendon) & (model.actuator_trntype == _ON_TENDON)
+            if pull != UNLIMITED and on_it[active_actuators(model)].sum() > 1:
+                raise self.refusal("shares its tendon's force range with another actuator")
         servo = Servo(
             model.joint(joint).name, force=force, delay=float(model.actuator_delay[index]),
             interpolation=int(model.actuator_history[index, 1]),

@@ -12,7 +12,7 @@ from lsf.robots.checks import ElementError, listed
 from lsf.robots.mjcf import Assets
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]")
-_MESH_FORMATS = (".stl", ".obj", ".msh")
+_STL_HEADER, _STL_FACE, _MOST_STL_FACES = 84, 50, 200_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def gather_assets(spec: mujoco.MjSpec, finder: Finder) -> tuple[Assets, list[str
         is_mesh = isinstance(mesh, mujoco.MjsMesh)
         mesh.name = mesh.name or Path(_base_name(mesh.file)).stem * is_mesh
         path = found((mesh if is_mesh else spec).compiler.meshdir, mesh.file)
-        if path and (not is_mesh or mesh.content_type or path.suffix.lower() in _MESH_FORMATS):
+        if path and (not is_mesh or mesh.content_type or _is_readable(path)):
             mesh.file = take(path)
         else:
             skipped.append(_base_name(mesh.file))
@@ -101,6 +101,14 @@ def gather_assets(spec: mujoco.MjSpec, finder: Finder) -> tuple[Assets, list[str
         "The robot setting `meshes` names a folder to look in."
     )
     return assets, [note] if skipped else []
+
+
+def _is_readable(mesh: Path) -> bool:
+    """MuJoCo reads OBJ, MSH and binary STL files, which hold a header and then faces of one size."""
+    if mesh.suffix.lower() != ".stl":
+        return mesh.suffix.lower() in (".obj", ".msh")
+    faces, rest = divmod(mesh.stat().st_size - _STL_HEADER, _STL_FACE)
+    return not rest and 0 < faces <= _MOST_STL_FACES
 
 
 def _base_name(file: str) -> str:
@@ -142,5 +150,5 @@ def _advice(name: str, folder: Path, is_missing: bool) -> str:
     nearby = [path for depth in range(3) for path in folder.glob("*/" * depth + "*") if path.name == name]
     if is_missing and nearby:
         return f'give the robot setting meshes = "{nearby[0].parent.relative_to(folder).as_posix()}"'
-    table = f'name an STL or OBJ file in its place with the robot setting meshes = {{ "{name}" = "PATH" }}'
+    table = f'name a binary STL or OBJ file for it with the robot setting meshes = {{ "{name}" = "PATH" }}'
     return f'name its folder with the robot setting meshes = "FOLDER", or {table}' if is_missing else table

@@ -184,7 +184,8 @@ def plane_normal(model: mujoco.MjModel, root: int) -> Floats | None:
 def stands_alone(model: mujoco.MjModel) -> bool:
     """Whether the model is one named robot with lsf's contact bits and a `home` keyframe, and no scene."""
     return bool(
-        (model.body_rootid[ROOT:] == ROOT).all()
+        model.nbody > ROOT
+        and (model.body_rootid[ROOT:] == ROOT).all()
         and not model.body(ROOT).name.startswith(UNNAMED)
         and (model.geom_bodyid >= ROOT).all()
         and not (model.geom_contype & (FLOOR_BIT | WALL_BIT)).any()

@@ -103,7 +103,9 @@ class JointSetFinder:
             side = -1 if foot[1] < -0.01 * self.length else 1
             row, moves = len({leg.row for leg in legs}), self._swing_and_lift(data, limb, foot)
             legs.append(_Leg(row, side, moves))
-            if all(mirror.get(actuator, (actuator,))[0] != actuator for actuator in limb):
+            # A leg's twin moves as its mirror image, if it is a whole limb.
+            twin = [mirror[actuator][0] for actuator in limb if actuator in mirror]
+            if len(twin) == len(limb) and twin != limb and twin in [each for each, _ in ends]:
                 images = tuple((mirror[actuator][0], sign * mirror[actuator][1]) for actuator, sign in moves)
                 legs.append(_Leg(row, -side, images))
         return sorted(legs, key=lambda leg: (leg.row, -leg.side))

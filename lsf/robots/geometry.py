@@ -1,5 +1,7 @@
 """Measures and places the body of a compiled, robot-only model."""
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -64,7 +66,7 @@ def travel(model: mujoco.MjModel, joints: Ints, length: float) -> Floats:
 
 def time_scale_of(length: float, gravity: float) -> float:
     """The motions of similar bodies slow down as the root of their size over gravity, in any units."""
-    return round((length / _HUMANOID_LENGTH * EARTH_GRAVITY / gravity) ** 0.5, 3)
+    return round(math.sqrt(length / _HUMANOID_LENGTH * EARTH_GRAVITY / gravity), 3)
 
 
 def trunk(model: mujoco.MjModel) -> int:
