@@ -173,7 +173,8 @@ PID = '<extension><plugin plugin="mujoco.pid"/></extension>'
         {
             "foot": 'contype="0" conaffinity="0"',
             "world": FLOOR.format(""),
-            "tail": '<contact><pair geom1="left_foot" geom2="ground" friction="0.2 0.7" margin="0.003"/></contact>',
+            "tail": '<contact><pair geom1="left_foot" geom2="ground" friction="0.2 0.7" '
+            'margin="0.003"/></contact>',
         },
         {
             "world": f"<body>{FLOOR.format('')}</body>",
@@ -253,7 +254,8 @@ def response(model, control):
         ('<position kp="4" kv="0.2" timeconst="0.05" delay="0.02" nsample="50"/>', 1),
         ('<pid kp="1" kv="0.1" ki="5" imax="0.05" slewmax="8" gear="2"/>', 2),
         (
-            '<plugin plugin="mujoco.pid" actdim="1"><config key="kp" value="4"/><config key="kd" value="0.2"/>'
+            '<plugin plugin="mujoco.pid" actdim="1">'
+            '<config key="kp" value="4"/><config key="kd" value="0.2"/>'
             '<config key="ki" value="20"/><config key="imax" value="0.5"/></plugin>',
             1,
         ),

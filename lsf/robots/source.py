@@ -145,16 +145,17 @@ def _located(error: InputError, texts: tuple[tuple[str, str], ...], spec: mujoco
     elif match := re.search(r"Element (?:name '(.*?)', id -?\d+|'(\w+)')(?:, line (\d+))?", message):
         name, tag, line = match[1] or "", match[2] or "", int(match[3] or 0)
         message = message.replace(match[0], f"({name or tag})" if name or tag else "").strip()
-    # MuJoCo never gives an included element's file, and gives no line for a URDF's or for a misspelt one.
-    sign = rf"""(name|file|filename)\s*=\s*["']{re.escape(name)}["']""" if name else rf"<{tag}\b"
-    if attribute := re.search(r"unrecognized attribute: '(\w+)'", message):
-        sign = rf"\b{attribute[1]}\s*="
-    is_unique = bool(name or (tag and "unrecognized" in message))
+    # MuJoCo gives no line for an element of a URDF or of an included file, so it is found by its words.
+    sign = rf"""(name|file|filename)\s*=\s*["']{re.escape(name)}["']""" if name else "(?!)"
+    if tag and (word := re.search(r"'(.+?)'", message)):
+        sign = rf"""[\s"']{re.escape(word[1])}(\s*=|["'])"""
+    elif "unrecognized element" in message:
+        sign = rf"<{tag}\b"
     places = [
-        ((number == line, is_signed), file, number)
+        ((number == line, is_signed, f"<{tag}" in row), file, number)
         for file, text in texts
         for number, row in enumerate(_uncommented(text).split("\n"), 1)
-        if ((is_signed := bool(re.search(sign, row))) and is_unique) or (number == line and "<" in row)
+        if (is_signed := bool(re.search(sign, row))) or (number == line and "<" in row)
     ]
     if not places:
         return InputError(str(error))
