@@ -90,6 +90,55 @@ def test_mixfs_stays_finite_on_large_states(rng):
     assert np.abs(model.dynamics.states.d).max() < 100
 
 
+def staged_model(basis, store=None):
+    store = {} if store is None else store
+    return GradientModel.stored(store, basis, MixFS.stored(store, basis, 2, staged=True), 2, Schedule(0.5))
+
+
+def test_one_staged_update_worked_by_hand():
+    basis = exact(grid_basis([0, 0], [3, 1], [4, 2], width=0.1))
+    model = staged_model(basis)
+    model.learn(at(0, 0), 0, 0.0, at(2, 0), False)  # d takes the first step whole, and leaves nothing.
+    model.learn(at(1, 1), 0, 0.0, at(1, 1), False)  # A blocked step has the weight 0.25⁴ = 1 / 256.
+    states, d = model.dynamics.states, 2 * 256 / 257
+    np.testing.assert_allclose(states.d[0], [d, 0])
+    np.testing.assert_allclose(states.B[5, 0], [-d / 2, 0])
+    # Half of the way is left to δF: unit 5 came, where the state model now predicts unit 6.
+    np.testing.assert_allclose(planned(model, 0)[5:7, 5], [0.5, 0.5], atol=1e-6)
+    np.testing.assert_allclose(model.errors[:3], [2, 2, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize(("staged", "holds_step"), [(True, True), (False, False)])
+def test_only_a_staged_d_keeps_the_step_among_walls_and_on_a_windy_route(staged, holds_step, rng):
+    basis = grid_basis([-1, -1], [1, 1], [8, 8])
+    model, step = staged_model(basis) if staged else model_of("mixfs", basis), at(0.3, 0)
+    for state in rng.uniform(-1, 1, (100, 2)):
+        model.learn(state, 0, 0.0, state + step * (state[1] > 0), False)
+    for _ in range(300):
+        model.learn(at(0.5, 0.5), 0, 0.0, at(0.8, 0.6), False)
+    states = model.dynamics.states
+    assert np.allclose(states.d[0], step, atol=0.04) == holds_step
+    assert states.A.any() != staged
+
+
+def test_a_staged_a_learns_crawling_and_turning_from_any_heading(rng):
+    model = staged_model(grid_basis([-1, -1], [1, 1], [4, 4], headings=4))
+    for x, y, angle in rng.uniform([-1, -1, 0], [1, 1, math.tau], (60, 3)):
+        cos, sin, reach = math.cos(angle), math.sin(angle), 0.25 * (x < 0.5)
+        model.learn(at(x, y, cos, sin), 0, 0.0, at(x + reach * cos, y + reach * sin, cos, sin), False)
+        model.learn(at(x, y, cos, sin), 1, 0.0, at(x, y, -sin, cos), False)
+    crawl, turn = model.dynamics.states.A[:, :, 2:]
+    np.testing.assert_allclose(crawl, [[0.25, 0], [0, 0.25], [0, 0], [0, 0]], atol=0.01)
+    np.testing.assert_allclose(turn, [[0, 0], [0, 0], [-1, -1], [1, -1]], atol=0.1)
+
+
+def test_a_carried_step_outlasts_a_first_step_in_the_wind():
+    model = staged_model(BASIS, {"d": np.array([[0.3, 0], [0, 0]])})
+    for action in range(2):
+        model.learn(at(0, 0), action, 0.0, at(0.3, 0.1), False)
+    np.testing.assert_allclose(model.dynamics.states.d, [[0.3, 0.02], [0.3, 0.1]])
+
+
 def test_an_embedded_point_is_worth_its_reward():
     goal = phi([0.5, 0.1])
     np.testing.assert_allclose(

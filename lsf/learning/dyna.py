@@ -13,6 +13,8 @@ from lsf.learning.queue import Queue
 from lsf.learning.sparse import Sparse
 from lsf.learning.transitions import END
 
+_NEGLIGIBLE_CHANGE = 1e-4
+
 
 class Sweeps(NamedTuple):
     step_size: Schedule
@@ -21,6 +23,8 @@ class Sweeps(NamedTuple):
     """How many units a sweep takes from the queue."""
     least_activation: float
     least_probability: float
+    passes: int = 0
+    """How often every pair of unit and action is backed up before an episode."""
 
 
 @compiled
@@ -46,6 +50,8 @@ class Dyna(NamedTuple):
     @kernel
     def begin(self) -> None:
         self.learner.begin()
+        for _ in range(self.sweeps.passes):
+            self._back_up_all()
         self.sweep(self.sweeps.before_episode)
 
     @kernel
@@ -76,6 +82,19 @@ class Dyna(NamedTuple):
                     error = self.back_up(unit, self.likeliest[i], step)
                     self.queue.put(unit, abs(error * self.sources.value[i]))
                 previous = unit
+
+    @kernel
+    def _back_up_all(self) -> None:
+        """A sweep reaches only each unit's likeliest way into another, so other values would go stale."""
+        self.model.refresh()
+        step = self.sweeps.step_size.after(self.learner.episodes[0] - 1)
+        for unit in range(len(self.theta)):
+            before = largest(self.theta[unit])
+            for action in range(len(self.expected)):
+                self.back_up(unit, action, step)
+            change = abs(largest(self.theta[unit]) - before)
+            if change > _NEGLIGIBLE_CHANGE * step:
+                self.queue.put(unit, change / step)
 
     @kernel
     def back_up(self, unit: int, action: int, step: float) -> float:

@@ -14,6 +14,9 @@ from lsf.learning.dynamics import COLUMN_CAPACITY, FeatureMap, MixFS
 from lsf.learning.sparse import Accumulator, Sparse
 from lsf.learning.transitions import Transitions
 
+LOGGED_STEPS = 1000
+"""A model keeps its prediction errors on this many first steps."""
+
 
 def embed_rewards(basis: Basis, points: Floats, rewards: Floats) -> Floats:
     """The least weights b with bᵀ φ(point) = reward at each point: b = Φ⁺ ρ."""
@@ -39,8 +42,13 @@ class GradientModel(NamedTuple):
     stale: NDArray[np.bool_]
     """(actions, units): the columns of P_a to predict again."""
     stale_action: NDArray[np.bool_]
+    drifted: NDArray[np.bool_]
+    """(actions,): those whose A and d have moved too little to predict all columns again at once."""
     is_local: bool
     """Whether a step changes only the columns of the units that it began in. In MixFS, A and d move all."""
+    errors: Floats
+    """‖φ′ − prediction‖² of each first step, before learning from it."""
+    steps: Ints
     features: Sparse
     next_features: Sparse
     column: Accumulator
@@ -56,6 +64,7 @@ class GradientModel(NamedTuple):
         goal_reward: float = math.inf,
     ) -> GradientModel:
         units = len(basis.centres)
+        log = {} if "episodes" in store and "errors" not in store else store  # Format 1 kept no errors.
         return cls(
             basis,
             dynamics,
@@ -66,7 +75,10 @@ class GradientModel(NamedTuple):
             Transitions.stored({}, units, actions, COLUMN_CAPACITY),
             np.ones((actions, units), bool),
             np.ones(actions, bool),
+            np.zeros(actions, bool),
             isinstance(dynamics, FeatureMap),
+            log.setdefault("errors", np.zeros(LOGGED_STEPS)),
+            log.setdefault("steps", np.zeros(1, np.int64)),
             basis.vector(),
             basis.vector(),
             Accumulator.empty(units),
@@ -75,6 +87,15 @@ class GradientModel(NamedTuple):
     @kernel
     def begin(self) -> None:
         self.episodes[0] += 1
+        for action in range(len(self.drifted)):
+            if self.drifted[action]:
+                self._outdate(action)
+
+    @kernel
+    def _outdate(self, action: int) -> None:
+        self.stale_action[action], self.drifted[action] = True, False
+        for unit in range(len(self.b)):
+            self.stale[action, unit] = True
 
     @kernel
     def learn(self, state: Floats, action: int, reward: float, next_state: Floats, ended: bool) -> None:
@@ -83,8 +104,15 @@ class GradientModel(NamedTuple):
         self.basis.activate(next_state, self.next_features)
         if ended:  # Nothing follows a true end, so planning does not bootstrap through the goal.
             self.next_features.size[0] = 0
-        self.dynamics.update(state, features, action, next_state, self.next_features, step)
-        self.stale_action[action] = True
+        self.dynamics.miss(state, features, action, self.next_features)
+        if self.steps[0] < len(self.errors):
+            missed = self.dynamics.error.terms
+            for i in range(missed.size[0]):
+                self.errors[self.steps[0]] += missed.value[i] ** 2
+            self.steps[0] += 1
+        self.stale_action[action], self.drifted[action] = True, not self.is_local
+        if self.dynamics.update(state, features, action, next_state, self.next_features, step):
+            self._outdate(action)
 
         error = reward
         for i in range(features.size[0]):
@@ -98,7 +126,7 @@ class GradientModel(NamedTuple):
         """Brings P_a up to date for the actions that have run since it was last read."""
         for action in range(len(self.stale)):
             for unit in range(len(self.b) if self.stale_action[action] else 0):
-                if self.stale[action, unit] or not self.is_local:
+                if self.stale[action, unit]:
                     self.stale[action, unit] = False
                     self.dynamics.predict_column(unit, action, self.column)
                     self._end_at_goal(self.b[unit, action] / self.goal_reward)

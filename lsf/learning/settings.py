@@ -35,6 +35,8 @@ class QLearning(Schema):
     trace_cap: Positive = 1.0
     knows_goal: StrictBool = False
     """Whether `scratch` starts from values that rise towards the goal, as if there were no walls."""
+    embeds_goal: StrictBool = False
+    """Whether it starts from the goal's reward alone, embedded as it is in the paper's reward model."""
 
 
 class ModelSettings(Schema):
@@ -46,6 +48,8 @@ class ModelSettings(Schema):
     """Whether the goal is embedded in the reward model."""
     step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
     """β, for the gradient models."""
+    staged: StrictBool = False
+    """Whether MixFS fits A and d to unhindered steps first, and leaves walls and wind to B and δF."""
     doubt: Positive = 0.1
     """The evidence at which a unit trusts what it saw over A_a and d_a."""
     memory: Positive = 2.0
@@ -62,6 +66,8 @@ class Planning(Schema):
     before_episode: Whole = 40
     after_action: Whole = 0
     """Units that Dyna-MG takes from its queue."""
+    passes: Annotated[Whole, Field(le=1000)] = 0
+    """Back-ups of every unit and action before an episode."""
     least_activation: Share = 0.2
     """φ_min: a real step queues the units that were more active than this."""
     least_probability: Share = 0.1

@@ -1,11 +1,10 @@
 """The paper's gradient models, and the behaviour that plans through them with Dyna-MG."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from lsf.arrays import Floats
+from lsf.arrays import Store
 from lsf.control.episodes import Learner
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.models import MazeModel
@@ -13,9 +12,10 @@ from lsf.fusion.needs import Places
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dyna import Dyna, Sweeps
 from lsf.learning.dynamics import FeatureMap, MixFS
-from lsf.learning.gradient_model import GradientModel, embed_rewards
+from lsf.learning.gradient_model import GradientModel
 from lsf.learning.linear import LinearValues
 from lsf.learning.queue import Queue
+from lsf.strategies.embedding import known_rewards
 from lsf.strategies.scratch import ValuePolicy
 from lsf.worlds.zones import GOAL_REWARD
 
@@ -36,7 +36,7 @@ class PaperModel(MazeModel):
             store["b"] = np.repeat(known_rewards(task, settings.knows_goal)[:, None], actions, axis=1)
         dynamics: FeatureMap | MixFS
         if settings.kind == "mixfs":
-            dynamics = MixFS.stored(store, basis, actions)
+            dynamics = MixFS.stored(store, basis, actions, settings.staged)
         else:
             dynamics = FeatureMap.stored(store, len(basis.centres), actions, constrained=True)
         return GradientModel.stored(
@@ -47,21 +47,6 @@ class PaperModel(MazeModel):
             Schedule(*settings.step_size.values()),
             GOAL_REWARD if settings.knows_goal else np.inf,
         )
-
-
-def known_rewards(task: Places, knows_goal: bool) -> Floats:
-    """The reward model's first weights: the goal and the forbidden places, from every heading."""
-    maze, centres = task.maze, task.basis.centres
-    places = [(maze.goal, GOAL_REWARD)] if knows_goal else []
-    for zone in maze.forbidden:
-        low, high = np.array(zone.box[:2]), np.array(zone.box[2:])
-        inside = centres[((low <= centres[:, :2]) & (centres[:, :2] <= high)).all(axis=1), :2]
-        places += [(tuple(place), zone.reward) for place in np.unique([(low + high) / 2, *inside], axis=0)]
-    if not places:
-        return np.zeros(len(centres))
-    cases = list(itertools.product(places, np.unique(centres[:, 2:], axis=0)))
-    points = np.array([(*place, *heading) for (place, _), heading in cases])
-    return embed_rewards(task.basis, points, np.array([reward for (_, reward), _ in cases]))
 
 
 class DynaPolicy(ValuePolicy):
@@ -75,6 +60,7 @@ class DynaPolicy(ValuePolicy):
             settings.after_action,
             settings.least_activation,
             settings.least_probability,
+            settings.passes,
         )
         return Dyna.stored(self.arrays, learner, self._model(context), sweeps) if learning else learner
 
@@ -87,6 +73,12 @@ class DynaPolicy(ValuePolicy):
             priorities > context.settings.planning.least_activation * priorities.max()
         ):
             queue.put(int(unit), priorities[unit])
+
+    def report_arrays(self, context: Context) -> Store:
+        arrays, model = super().report_arrays(context), context.get(PaperModel).arrays
+        if "errors" in model:
+            arrays["prediction_errors"] = model["errors"][: model["steps"][0]].astype(np.float32)
+        return arrays
 
     def _model(self, context: Context) -> GradientModel:
         return context.get(PaperModel).model(context)

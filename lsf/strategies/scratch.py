@@ -12,6 +12,7 @@ from lsf.fusion.reward_stats import RewardStats
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import GREEDY, QLambda
 from lsf.strategies.dcob_policy import DcobPolicy
+from lsf.strategies.embedding import known_rewards
 from lsf.tasks.joints import Joints, OpenLoop
 from lsf.worlds.outcome import Outcome
 
@@ -38,6 +39,8 @@ class ValuePolicy(Behavior):
         if settings.knows_goal and task:
             steps = np.hypot(*(task.basis.centres[:, :2] - task.maze.goal).T) / task.maze.corridor
             values.theta[:] = task.rates(settings).discount ** steps[:, None]
+        elif settings.embeds_goal and task:
+            values.theta[:] = known_rewards(task, knows_goal=True)[:, None]
 
     def report_arrays(self, context: Context) -> Store:
         task = context.find(Places)
