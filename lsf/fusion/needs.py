@@ -49,10 +49,26 @@ class Tables(Choices):
     """Equal for tasks that share their states and their goal."""
 
 
-class Places(Choices):
-    """States that are poses in a maze."""
+class Poses(Need, abc.ABC):
+    """States that are poses, a goal among them, and a few discrete actions."""
 
     wanted = "a maze, and actions to move in it"
+    has_heading: bool
+    """Whether a state is (x, y, cos, sin), and not (x, y)."""
+    unit: float
+    """The length that the robot is scaled to, in the units of a state. A passage is about this wide."""
+
+    @abc.abstractmethod
+    def actions(self, context: Context) -> tuple[str, ...]: ...
+
+    @abc.abstractmethod
+    def goal(self, context: Context) -> Floats:
+        """x, y and radius. The task changes this array in place before an episode."""
+
+
+class Places(Poses, Choices):
+    """Poses in one of our mazes, with a basis over its field."""
+
     maze: Maze
     grid: dict[str, Any]
     cells: float

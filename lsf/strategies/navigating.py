@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from lsf.fusion.context import Behavior, Context
+from lsf.fusion.library import Record
 from lsf.fusion.models import MazeModel
 from lsf.fusion.needs import Places
 from lsf.navigation.evidence_model import EvidenceModel, Weighing
@@ -13,6 +16,13 @@ from lsf.strategies.scratch import ValuePolicy
 class EvidenceMap(MazeModel):
     def model(self, context: Context) -> EvidenceModel:
         return context.once(self.name, lambda: self._build(context))
+
+    def carry_from(self, context: Context, source: Record) -> None:
+        """Starts from what `source`, a task of the same robot and actions, knows of the actions."""
+        known = source.modules[self.name].arrays
+        units = np.ones(known["d"].shape[1])
+        units[:2] = context.get(Places).unit / source.about["corridor"]
+        self.arrays = {"A": known["A"] * units[:, None] / units, "d": known["d"] * units}
 
     def planners(self, context: Context) -> Iterator[Behavior]:
         # A taught behaviour plans too. A second planner would explore the maze afresh, for nothing.

@@ -10,7 +10,7 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Observer
 from lsf.fusion.library import Record
-from lsf.fusion.needs import Places
+from lsf.fusion.needs import Need, Places, Poses
 from lsf.learning.basis import grid_basis
 from lsf.navigation.landmarks import Landmarks
 from lsf.navigation.settings import MazeSettings
@@ -39,7 +39,7 @@ class MazeTask(ChoiceTask, Places):
     """The world's unit of length, per unit of the maze."""
 
     def __init__(self, name: str, maze: Maze, settings: MazeSettings) -> None:
-        self.name, self.maze, self.settings = name, maze, settings
+        self.name, self.maze, self.settings, self.unit = name, maze, settings, maze.corridor
         self.grid = _grid_over(maze, settings, self.has_heading)
         self.basis = grid_basis(**self.grid)
         pairs = len(self.basis.centres) * (3 if self.has_heading else settings.directions)
@@ -52,6 +52,12 @@ class MazeTask(ChoiceTask, Places):
         # The horizon grows with the field, and not with its walls, which the learner is never shown.
         self.cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
         self.discount = max(0.9, 1.0 - 4.0 / self.cells)
+
+    def offers(self, need: type[Need], context: Context) -> bool:
+        return super().offers(need, context) and (need is not Poses or bool(self.actions(context)))
+
+    def goal(self, context: Context) -> Floats:
+        return context.once("goal", lambda: np.array([*self.maze.goal, self.maze.goal_radius]))
 
     def usual_time_limit(self, corridors_to_goal: float) -> int:
         """The author's 100 s, and more for a longer route."""
