@@ -11,7 +11,7 @@ from lsf.control.clock import ROUNDING, Clock
 from lsf.learning.network import Reals, evaluate_one
 from lsf.worlds.state import Record
 
-GRAVITY, GYRO, COMMAND, CLOCK, JOINTS = 0, 3, 6, 9, 11
+GRAVITY, GYRO, COMMAND, CLOCK, SWEEP, JOINTS = 0, 3, 6, 9, 11, 14
 """The layout of the inputs. After `JOINTS` come the angles, their speeds and the last action."""
 PHASE, LAST_ACTION = range(2)
 """The layout of the memory."""
@@ -19,7 +19,7 @@ LARGEST_ACTION = 6.0
 GYRO_SCALE, ANGLE_SCALE, SPEED_SCALE = 0.5, 2.0, 0.15
 """Bring the inputs near 1, so that the first updates of the input scaling change little."""
 
-_MIRRORED_SIGNS = (1, -1, 1, -1, 1, -1, 1, -1, -1, -1, -1)
+_MIRRORED_SIGNS = (1, -1, 1, -1, 1, -1, 1, -1, -1, -1, -1, -1, 1, 1)
 
 
 class Mirror(NamedTuple):
@@ -49,6 +49,8 @@ class Feedback(NamedTuple):
     centre: Floats
     stepping: Floats
     """(5, servos): the lift of the first and of the second group of legs, and the sweep per command."""
+    lead: float
+    """The share of a stride by which that motion runs ahead of the clock, since servos lag."""
     scale: Floats
     """Of each servo's action; 0 where it is held."""
     relative: bool
@@ -87,6 +89,8 @@ class Feedback(NamedTuple):
             sensed[COMMAND + i] = command[i] / self.clock.speeds[i]
         sensed[CLOCK] = running * math.sin(math.tau * memory[PHASE])
         sensed[CLOCK + 1] = running * math.cos(math.tau * memory[PHASE])
+        for i in range(3):  # What a foot must do is this product, which a network is slow to find.
+            sensed[SWEEP + i] = sensed[CLOCK + 1] * sensed[COMMAND + i]
         for i in range(count):
             sensed[JOINTS + i] = ANGLE_SCALE * (observation.joint_pos[i] - self.centre[i])
             sensed[JOINTS + count + i] = SPEED_SCALE * observation.joint_vel[i]
@@ -108,8 +112,8 @@ class Feedback(NamedTuple):
             self.explored[i] = self.values[-1][i] + noise
 
         mirror, mirrored, stepping = self.servo_mirror, self.is_mirrored(memory), self.stepping
-        wave = self.sensed[CLOCK]
-        sweep = self.clock.runs(command) * (1.0 - 4.0 * abs(memory[PHASE] - 0.5))
+        running, ahead = self.clock.runs(command), (memory[PHASE] + self.lead) % 1.0
+        wave, sweep = running * math.sin(math.tau * ahead), running * (1.0 - 4.0 * abs(ahead - 0.5))
         for i in range(len(action)):
             own = mirror.signs[i] * self.explored[mirror.order[i]] if mirrored else self.explored[i]
             own = memory[LAST_ACTION + i] = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (

@@ -14,7 +14,7 @@ from lsf.robots.robot import Robot
 from lsf.robots.stance import Leg, Mirror
 from lsf.worlds.sensors import Foot
 
-_STRIDE = 2.5
+_STRIDE = 2.0
 """In units of √(leg length / g)."""
 _FROUDE = {True: (0.28, 0.14), False: (0.85, 0.45)}
 """The default top speeds, forward and sideways, in units of √(g × leg length): for a biped, and otherwise."""
@@ -118,16 +118,22 @@ class Stepping:
             self._reaching(centre, (turns == group) * [0.0, 0.0, self.lift]) - centre for group in (1, -1)
         ]
         arms = soles - soles.mean(axis=0)
-        for velocity in (np.array([1.0, 0, 0]), np.array([0, 1.0, 0]), np.cross([0, 0, 1.0], arms)):
-            sweep = turns * velocity * stride_seconds / 4
-            share = 0.15 * self.leg_length / max(np.abs(sweep).max(), 1e-9)
-            rows.append(
-                (self._reaching(centre, share * sweep) - self._reaching(centre, -share * sweep)) / (2 * share)
-            )
+        for velocity, rate in (([1, 0, 0], 0), ([0, 1, 0], 0), (np.cross([0, 0, 1], arms), 1)):
+            sweep, twists = turns * velocity * stride_seconds / 4, self.turns * rate * stride_seconds / 4
+            size = min(0.15 * self.leg_length / max(np.abs(sweep).max(), 1e-9), self.speeds.max())
+            forth, back = (self._reaching(centre, way * sweep, way * twists) for way in (size, -size))
+            rows.append((forth - back) / (2 * size))
         return np.array(rows)
 
-    def _reaching(self, start: Floats, moves: Floats) -> Floats:
-        """The angles near `start` that move each sole so far, keeping a biped's feet level."""
+    @property
+    def lag(self) -> float:
+        """The time by which the legs' joints trail their targets."""
+        robot = self.robot
+        damping = robot.kd + robot.model.dof_damping[robot.model.jnt_dofadr[self._joints]]
+        return float(np.median((damping / robot.kp)[self.in_legs]))
+
+    def _reaching(self, start: Floats, moves: Floats, twists: Floats | float = 0.0) -> Floats:
+        """The angles near `start` that move each sole so far. A biped's feet stay level but for `twists`."""
         robot, model, data = self.robot, self.robot.model, self._posed(start)
         wanted, level = self._soles(data) + moves, [data.body(leg.foot).xquat.copy() for leg in self.legs]
         # Starting a little towards mid-range bends a straight knee the right way.
@@ -136,12 +142,14 @@ class Stepping:
         weights = np.array([1 / size] * 3 + [0.5 * self.is_biped] * 2 + [0.2 * self.is_biped])
         for _ in range(40):
             self._posed(angles, data)
-            for leg, sole, goal, quat in zip(self.legs, self._soles(data), wanted, level, strict=True):
+            for leg, sole, goal, quat, twist in zip(
+                self.legs, self._soles(data), wanted, level, twists * np.ones(len(level)), strict=True
+            ):
                 body, servos = data.body(leg.foot), list(leg.servos)
                 mujoco.mj_jac(model, data, jacobian[:3], jacobian[3:], sole, body.id)
                 mujoco.mju_subQuat(turn, quat, body.xquat)
                 matrix = weights[:, None] * jacobian[:, model.jnt_dofadr[self._joints[servos]]]
-                error = weights * np.append(goal - sole, body.xmat.reshape(3, 3) @ turn)
+                error = weights * np.append(goal - sole, body.xmat.reshape(3, 3) @ turn + [0, 0, twist])
                 pull = matrix.T @ error + 3e-4 * (start - angles)[servos]
                 angles[servos] += np.linalg.solve(matrix.T @ matrix + 0.01 * np.eye(len(servos)), pull)
             angles = np.clip(angles, robot.target_low, robot.target_high)

@@ -61,9 +61,9 @@ class FeedbackSettings(Schema):
         96,
     )
     """The sizes of the hidden layers, in the actor and in the critic."""
-    discount: Discount = 0.97
-    trace_decay: Share = 0.92
-    divergence: Positive = 0.025
+    discount: Discount = 0.95
+    trace_decay: Share = 0.85
+    divergence: Positive = 0.06
     """The KL divergence of an update, which the actor's step size is adapted to hold."""
     critic_step_size: Fraction = 1e-3
     entropy: NonNegative = 0.003

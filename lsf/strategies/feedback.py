@@ -49,6 +49,7 @@ class FeedbackPolicy(Motion):
                 settings.action_scale * (2 if recipe.fallen else 1),
                 (robot.target_high - robot.target_low) / 4,
             ).tolist(),
+            "lead": clock.step * (0.75 + stepping.lag / period),
             "relative": bool(recipe.fallen),
             "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
             # It starts small only if the strategy that would widen it is on offer.
@@ -72,6 +73,7 @@ class FeedbackPolicy(Motion):
             centre=np.array(setup["centre"]),
             stepping=np.array(setup["stepping"]),
             scale=np.array(setup["scale"]) * free,
+            lead=setup["lead"],
             relative=setup["relative"],
             low=robot.target_low,
             high=robot.target_high,
@@ -205,6 +207,11 @@ class FeedbackPolicy(Motion):
             env = env._replace(
                 clock=policy.clock, rules=env.rules._replace(command_share=share, pays_early=True)
             )
+            # Pushes and commands widen together.
+            events = env.simulation.events._replace(
+                push=env.simulation.events.push * self.setup["command_share"]
+            )
+            env = env._replace(simulation=env.simulation._replace(events=events))
             arrays = tuple(array.reshape(-1).view(np.int64) for array in env.episode_arrays())
             roll_out(
                 env,

@@ -86,7 +86,9 @@ class Grounds:
         weights = {
             name: each for name, each in recipe.reward.items() if name in SAFETY_TERMS or not trial.walls
         }
-        timestep = robot.step_near(robot.timestep * trial.timestep_share, period)
+        timestep = robot.step_near(
+            min(robot.timestep * trial.timestep_share, max(robot.timestep, period / 3)), period
+        )
         scene = build_scene(
             robot,
             PEN if walls else None,
@@ -102,6 +104,9 @@ class Grounds:
             _keep_contacts_of(
                 scene.model, [geom for leg in self.stepping.legs for geom in leg.geoms], robot.root
             )
+        if recipe.randomise:  # Such physics need not be solved exactly, and a warm start then pays.
+            scene.model.opt.tolerance = 1e-3
+            scene.model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
         poses = poses_by_walls(robot, scene) if walls else self._poses(scene)
         stride = robot.ticks(recipe.stride or recipe.duration, period)
         rules = Rules(

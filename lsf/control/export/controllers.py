@@ -64,12 +64,13 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
     clock, count, phase = policy.clock, len(policy.centre), inputs.memory[feedback.PHASE]
     command = inputs.command / clock.speeds
     running, mirrored = command.op("Abs").max() >= clock.threshold, (phase >= 0.5 - ROUNDING) * policy.mirrors
-    wave = (phase * math.tau).op("Sin") * running
+    cosine = (phase * math.tau).op("Cos") * running
     sensed = inputs.gravity.join(
         inputs.gyro * feedback.GYRO_SCALE,
         command,
-        wave,
-        (phase * math.tau).op("Cos") * running,
+        (phase * math.tau).op("Sin") * running,
+        cosine,
+        cosine * command,
         (inputs.joint_pos - policy.centre) * feedback.ANGLE_SCALE,
         inputs.joint_vel * feedback.SPEED_SCALE,
         inputs.memory[feedback.LAST_ACTION + np.arange(count)],
@@ -84,7 +85,8 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
         values = values @ layer[:-1] + layer[-1]
     own = turned(values, policy.servo_mirror).clip(-feedback.LARGEST_ACTION, feedback.LARGEST_ACTION)
     own = own * (policy.scale > 0)
-    sweep = running * (1.0 - (phase - 0.5).op("Abs") * 4.0)
+    ahead = (phase + policy.lead).op("Mod", 1.0, fmod=1)
+    wave, sweep = running * (ahead * math.tau).op("Sin"), running * (1.0 - (ahead - 0.5).op("Abs") * 4.0)
     nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * inputs.command) @ policy.stepping
     targets = nominal + own * policy.scale + (inputs.joint_pos if policy.relative else policy.centre)
     next_phase = phase + running * clock.step
