@@ -52,8 +52,13 @@ def _megabytes(part: Any) -> float:
 
 def lines() -> Iterator[Line]:
     yield Line("Q(λ) decision", _decision_cost("q-lambda", 1000, 20, {}), "cpu", 0.1, 3.35)
-    yield Line("Dyna decision, Simple", _decision_cost("lsf-simple", 1000, 10, _PEERS_DYNA), "cpu", 0.25, 5.0)
-    yield Line("Dyna decision, MixFS", _decision_cost("lsf-mixfs", 1000, 10, _PEERS_DYNA), "cpu", 0.4, 9.6)
+    simple = _PEERS_DYNA | {"model.kind": "simple"}
+    yield Line(
+        "Dyna decision, Simple", _decision_cost("lsf-mixfs-untuned", 1000, 10, simple), "cpu", 0.25, 5.0
+    )
+    yield Line(
+        "Dyna decision, MixFS", _decision_cost("lsf-mixfs-untuned", 1000, 10, _PEERS_DYNA), "cpu", 0.4, 9.6
+    )
     small, large = _decision_cost("lsf", 100, 20, _SMALL), _decision_cost("lsf", 100, 3, _LARGE)
     both = f"{1e6 * large:.0f} and {1e6 * small:.0f} µs"
     yield Line(f"lsf decision, 6,400 bases over 64 ({both})", large / small, "×", 10)

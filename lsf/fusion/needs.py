@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from lsf.arrays import Floats
 from lsf.learning.basis import Basis
 from lsf.learning.q_lambda import Rates
-from lsf.learning.settings import QLearning
 from lsf.navigation.landmarks import Landmarks
 from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze
@@ -35,7 +34,7 @@ class Choices(Need, abc.ABC):
         """The actions' names; none until the robot has an action space."""
 
     @abc.abstractmethod
-    def rates(self, settings: QLearning) -> Rates:
+    def rates(self, context: Context) -> Rates:
         """The settings of Q(λ), completed by the task's own scales."""
 
 

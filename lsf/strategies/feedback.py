@@ -9,6 +9,7 @@ import numpy as np
 from lsf.control.clock import Clock
 from lsf.control.feedback import JOINTS, LAST_ACTION, Feedback, Mirror
 from lsf.fusion.context import Context, Strategy
+from lsf.fusion.library import Record
 from lsf.learning.ppo import GOING_ON, Ppo, Rates, Rollout, first_arrays
 from lsf.robots.robot import Robot
 from lsf.tasks.joints import Joints, Motion
@@ -115,7 +116,7 @@ class FeedbackPolicy(Motion):
         lasted = np.mean(ended["outcome"] == Outcome.TIME_OUT)
         self.arrays["survival"] += min(1.0, len(ended) / settings.robots) * (lasted - self.arrays["survival"])
         if task.recipe.commanded:
-            context.record.status = _miss_text(rollout, self.setup["clock"][1][0])
+            _note_miss(context.record, rollout, self.setup["clock"][1][0])
         return ended[:most]
 
     def finish(self) -> None:
@@ -229,13 +230,16 @@ class FeedbackPolicy(Motion):
         return rollout, results
 
 
-def _miss_text(rollout: Rollout, top_speed: float) -> str:
+def _note_miss(record: Record, rollout: Rollout, top_speed: float) -> None:
+    """For the progress line and the report. It includes the moments just after a new command or a push."""
     misses = rollout.inputs[..., 3 - PRIVILEGED : 6 - PRIVILEGED] / 4
     planar, turning = (
         top_speed * np.hypot(misses[..., 0], misses[..., 1]).mean(),
         np.abs(misses[..., 2]).mean(),
     )
-    return f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
+    curve = record.arrays.get("curve/velocity_miss", np.zeros((0, 2)))
+    record.arrays["curve/velocity_miss"] = np.vstack([curve, (record.steps, planar)])
+    record.status = f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
 
 
 class FeedbackStrategy(Strategy):

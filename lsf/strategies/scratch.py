@@ -32,13 +32,13 @@ class ValuePolicy(Behavior):
             self.initialise(context, values)
         if not learning:
             return QLambda.stored({}, values, GREEDY)
-        return QLambda.stored(self.arrays, values, task.rates(context.settings.q))
+        return QLambda.stored(self.arrays, values, task.rates(context))
 
     def initialise(self, context: Context, values: LinearValues) -> None:
         task, settings = context.find(Places), context.settings.q
         if settings.knows_goal and task:
             steps = np.hypot(*(task.basis.centres[:, :2] - task.maze.goal).T) / task.maze.corridor
-            values.theta[:] = task.rates(settings).discount ** steps[:, None]
+            values.theta[:] = task.rates(context).discount ** steps[:, None]
         elif settings.embeds_goal and task:
             values.theta[:] = known_rewards(task, knows_goal=True)[:, None]
 

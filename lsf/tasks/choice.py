@@ -10,7 +10,6 @@ from lsf.fusion.context import Behavior, Context, Observer, Task
 from lsf.fusion.needs import Choices, Need
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates
-from lsf.learning.settings import QLearning
 from lsf.tasks.guards import GuardedLearner, GuardedModel
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.world import World
@@ -34,11 +33,15 @@ class ChoiceTask(Task, Choices):
     def world(self, context: Context) -> World:
         return context.once("world", lambda: self.make_world(context))
 
-    def rates(self, settings: QLearning) -> Rates:
+    def usual_discount(self, context: Context) -> float:
+        return self.discount
+
+    def rates(self, context: Context) -> Rates:
+        settings = context.settings.q
         return Rates(
             Schedule(*settings.step_size.values()),
             Schedule(*settings.temperature.values()),
-            settings.discount or self.discount,
+            settings.discount or self.usual_discount(context),
             settings.trace_decay,
             settings.trace_cap,
         )

@@ -14,7 +14,6 @@ from lsf.fusion.settings import GymSettings
 from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.q_lambda import Rates
-from lsf.learning.settings import QLearning
 from lsf.tasks.choice import ChoiceTask
 from lsf.tasks.gym_world import GymWorld, make_env, survey
 from lsf.worlds.outcome import Outcome
@@ -48,24 +47,23 @@ class GymTask(ChoiceTask):
     def make_world(self, context: Context) -> GymWorld:
         return self._world
 
-    def rates(self, settings: QLearning) -> Rates:
+    def rates(self, context: Context) -> Rates:
         """An update moves Q by α |φ|² of its error, and |φ|² shrinks with every dimension."""
         own, centres = self.settings, self.basis.centres
         features = self.basis.dense(centres.mean(axis=0))
         step_size = Schedule(*own.step_size.values(1 / float(features @ features)))
         temperature = Schedule(*own.temperature.values(self.reward_scale))
-        return Rates(step_size, temperature, self.discount, own.trace_decay, settings.trace_cap)
+        return Rates(step_size, temperature, self.discount, own.trace_decay, context.settings.q.trace_cap)
 
     def score(self, results: np.ndarray) -> Floats:
         return results["return"].copy()
 
     def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
-        results = self.run(context, behavior, ASSESSED_EPISODES, rng, learning=False)
-        return {
-            "return": float(results["return"].mean()),
-            "return_standard_error": float(results["return"].std(ddof=1) / math.sqrt(len(results))),
-            "decisions": float(results["decisions"].mean()),
-        }
+        results = self.run(context, behavior, context.tests or ASSESSED_EPISODES, rng, learning=False)
+        figures = {"return": float(results["return"].mean())}
+        if len(results) > 1:
+            figures["return_standard_error"] = float(results["return"].std(ddof=1) / math.sqrt(len(results)))
+        return figures | {"decisions": float(results["decisions"].mean())}
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool

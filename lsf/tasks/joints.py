@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lsf.arrays import Floats
+from lsf.arrays import Floats, Store
 from lsf.control import python
 from lsf.control.controller import Controller, Primitive
 from lsf.control.stepping import Stepping
@@ -38,6 +38,10 @@ class Joints(Need, abc.ABC):
     @abc.abstractmethod
     def envs(self, period: float) -> list[MotionEnv]:
         """The calling thread's own environment for each trial."""
+
+    @abc.abstractmethod
+    def term_sums(self, context: Context, motion: Motion) -> dict[str, float]:
+        """What each weighted term earns in an episode of the first trial in the open, with learning off."""
 
     @abc.abstractmethod
     def check_returns(self, returns: Floats) -> None:
@@ -78,6 +82,10 @@ class Motion(Behavior, Need):
         controller = self.compiled_controller(robot)
         ticks = robot.ticks(self.setup["stride"], controller.period)
         return Primitive.of(controller, np.zeros(3), ticks, self.restarts)
+
+    def report_arrays(self, context: Context) -> Store:
+        sums = context.get(Joints).term_sums(context, self)
+        return {f"terms/{name}": np.array([each]) for name, each in sums.items()}
 
     def trained_enough(self, context: Context) -> bool:
         return self.stats.trained_enough(context.settings.selection)

@@ -20,7 +20,7 @@ from lsf.tasks.grounds import Ground, Grounds
 from lsf.tasks.joints import Joints, Motion, OpenLoop, Player
 from lsf.tasks.motion_env import MotionEnv
 from lsf.tasks.recipe import Recipe
-from lsf.tasks.rewards import OwnCode
+from lsf.tasks.rewards import OwnCode, terms_in_use
 from lsf.tasks.skill_figures import (
     GET_UP_SECONDS,
     WALK_SECONDS,
@@ -106,6 +106,19 @@ class MotionTask(Task, Joints, OpenLoop):
             results["outcome"] = table["outcome"].max(axis=0)
         self.check_returns(results["return"])
         return results
+
+    def term_sums(self, context: Context, motion: Motion) -> dict[str, float]:
+        index = next(index for index, trial in enumerate(self.recipe.trials) if not trial.walls)
+        period = motion.compiled_controller(self.machine).period
+        earned = self.envs(period)[index].rewards.earned
+        earned[:] = 0.0
+        motion.play(context, _TESTS, np.random.default_rng(0), learning=False)
+        names = terms_in_use(self.recipe.reward, self.grounds.own)
+        return {
+            name: each / _TESTS
+            for name, each in zip(names, earned, strict=True)
+            if self.recipe.reward.get(name)
+        }
 
     def check_returns(self, returns: Floats) -> None:
         reraise()

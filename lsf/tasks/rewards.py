@@ -39,6 +39,8 @@ class Rewards(NamedTuple):
     """Since the action began."""
     paid: Floats
     """What `values` has had of the present stride."""
+    earned: Floats
+    """Weighted, since whoever reads it last cleared it."""
     function: int
     """The address of a user's reward function, or 0."""
     bundled: int
@@ -64,6 +66,7 @@ class Rewards(NamedTuple):
             np.array([term.measured for term in terms.values()], np.int64),
             np.array([weights.get(name, 0.0) for name in terms], float),
             values,
+            np.zeros(len(terms)),
             np.zeros(len(terms)),
             added.address if added else 0,
             len(terms.keys() - callbacks),
@@ -92,6 +95,7 @@ class Rewards(NamedTuple):
         ours, theirs, fell = 0.0, call(self.function, state, goal) if self.function else 0.0, False
         for i in range(len(self.values)):
             reward = self.weights[i] * self.values[i]
+            self.earned[i] += reward
             if i < self.bundled:
                 ours += reward
             else:

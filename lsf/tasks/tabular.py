@@ -11,7 +11,7 @@ from lsf.fusion.library import Record
 from lsf.fusion.needs import Tables
 from lsf.learning.tables import table_basis
 from lsf.tasks.choice import ChoiceTask
-from lsf.worlds import doors, push
+from lsf.worlds import doors, push, signed_grid
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.trajectory import Trajectory
 
@@ -48,6 +48,16 @@ class DoorsTask(TabularTask):
         return doors.DoorsWorld.of(self.share)
 
 
+class GridTask(TabularTask):
+    def __init__(self, name: str, share: float, side: int = 5, goal: int = 24) -> None:
+        levels, field = (side**2 + signed_grid.SIGNS, side**2), f"grid {share:.0%} {side} {goal}"
+        super().__init__(name, "walker", field, levels, signed_grid.ACTIONS)
+        self.layout = share, side, goal
+
+    def make_world(self, context: Context) -> signed_grid.SignedGrid:
+        return signed_grid.SignedGrid.of(*self.layout)
+
+
 class PushTask(TabularTask):
     def __init__(self, name: str, robot: str, moves: Mapping[str, tuple[int, int]]) -> None:
         super().__init__(name, robot, "push", (push.STATES,), tuple(moves))
@@ -69,6 +79,10 @@ TABULAR_TASKS: dict[str, Callable[[str], TabularTask]] = {
     "dual-100": lambda name: DoorsTask(name, 1.0),
     "dual-50": lambda name: DoorsTask(name, 0.5),
     "dual-0": lambda name: DoorsTask(name, 0.0),
+    "grid-100": lambda name: GridTask(name, 1.0),
+    "grid-50": lambda name: GridTask(name, 0.5),
+    "grid-0": lambda name: GridTask(name, 0.0),
+    "grid-0-centre": lambda name: GridTask(name, 0.0, side=7, goal=24),
     "push-source": lambda name: PushTask(name, "pivoting pusher", push.SOURCE_ACTIONS),
     "push": lambda name: PushTask(name, "steering pusher", push.TARGET_ACTIONS),
 }
