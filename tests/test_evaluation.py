@@ -57,7 +57,7 @@ def test_a_seed_picks_the_episodes_and_render_shows_any_of_them(tmp_path, no_rep
 
 def test_another_start_is_where_the_episode_begins(maze):
     usual = lsf.evaluate(maze)["easy1"]
-    near = lsf.evaluate(maze, start=(3, 5))["easy1"]
+    near = lsf.evaluate(maze, start=(5, 4))["easy1"]
     assert near["success"] == 1 and near["decisions"] < usual["decisions"]
     with pytest.raises(lsf.InputError, match="start"):
         lsf.evaluate(maze, start=(99, 99))
