@@ -105,7 +105,7 @@ def test_values_on_the_command_line_are_toml_or_words():
 
 
 def test_an_override_changes_one_setting_and_keeps_its_neighbours():
-    plan = plan_of({"maze": "hard"}, methods=["lsf-mixfs"], settings={"q.temperature.decay": 0.5})
+    plan = plan_of({"maze": "hard"}, methods=["lsf-mixfs-untuned"], settings={"q.temperature.decay": 0.5})
     settings = plan.variants[0].settings
     assert settings.q.temperature.values() == (0.1, 0.5, 0.0)
     assert (settings.model.kind, settings.maze.resolution) == ("mixfs", 1.2)

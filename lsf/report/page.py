@@ -23,6 +23,7 @@ from lsf.report.intervals import method_intervals, sweep_plots
 from lsf.report.maps import maze_maps
 from lsf.report.motions import motion_plots, progress_plots
 from lsf.report.plotting import PALETTE, Plot, colours, house_style
+from lsf.report.predictions import prediction_plots
 from lsf.report.translation import translation_plots
 
 
@@ -52,6 +53,7 @@ def _write(study: Study, folder: Path) -> Path:
         ],
         "Motions": [motion_plots(topics)],
         "Mazes": [maze_maps(topics, shown)],
+        "Models": [prediction_plots(topics, shown)],
         "Strategies": [strategy_strips(topics, shown), family_plots(topics)],
         "Translation": [translation_plots(summary)],
     }
