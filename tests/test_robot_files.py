@@ -122,6 +122,8 @@ def test_a_keyframes_controls_are_the_targets_of_position_actuators_only(load):
     servos = ('<motor ctrlrange="-1 1" gear="6"/>', '<position kp="5" gear="2"/>'), ("<motor", "<position")
     np.testing.assert_allclose(load(dog(), key, *servos).rest_targets(), [0.1, -0.2] * 4)
     np.testing.assert_allclose(load(dog(), key).rest_targets(), 0)
+    with pytest.raises(InputError, match="puts joint 'fl_knee' at -20"):
+        load(dog(), key, *servos, ("-0.4", "-40"))
 
 
 def test_the_arenas_names_are_free_for_a_robots_parts(load):

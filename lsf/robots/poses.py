@@ -18,6 +18,8 @@ STANDING = "standing"
 _REST_NAMES = ("home", "stand", STANDING, "rest", "default")
 _PAST_STOP = 0.1
 """Stops are soft, so a recorded pose may be beyond one by this many radians."""
+_MOST_PRELOAD = 1.0
+"""A keyframe's target may press a joint against its stop, from this many radians beyond it."""
 _BEND = 0.5  # rad
 
 
@@ -41,13 +43,15 @@ def stated_poses(
     for name, key in keys.items():
         parts = np.split(key.qpos, given.jnt_qposadr[1:])
         qpos = np.concatenate([parts[joint] for joint in ids])
-        if fault := _out_of_range(model, qpos):
-            if name == rest:
+        stated = stated_targets(given, key.ctrl) if name in with_controls else {}
+        targets = np.array([stated.get(ids[joint], qpos[model.jnt_qposadr[joint]]) for joint in joints])
+        aimed = qpos.copy()
+        aimed[model.jnt_qposadr[joints]] = targets
+        if fault := _out_of_range(model, qpos, _PAST_STOP) or _out_of_range(model, aimed, _MOST_PRELOAD):
+            if name in (rest, wanted):
                 raise ElementError(f"the keyframe {name!r} {fault}", "key", name)
             notes.append(f"Dropped the keyframe {name!r}, which {fault}.")
             continue
-        stated = stated_targets(given, key.ctrl) if name in with_controls else {}
-        targets = np.array([stated.get(ids[joint], qpos[model.jnt_qposadr[joint]]) for joint in joints])
         poses[name] = Pose(geometry.grounded(model, qpos), targets)
     return poses, rest, notes
 
@@ -56,13 +60,13 @@ def _ranged_joints(model: mujoco.MjModel) -> Ints:
     return np.flatnonzero(model.jnt_limited & has_one_axis(model) & (model.jnt_bodyid != ROOT))
 
 
-def _out_of_range(model: mujoco.MjModel, qpos: Floats) -> str | None:
+def _out_of_range(model: mujoco.MjModel, qpos: Floats, radians: float) -> str | None:
     if not np.isfinite(qpos).all():
         raise InputError("a keyframe holds a number that is not finite")
     for joint in _ranged_joints(model):
         (low, high), value = model.jnt_range[joint], qpos[model.jnt_qposadr[joint]]
         is_hinge = model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_HINGE
-        slack = _PAST_STOP * (1 if is_hinge else high - low)
+        slack = radians * (1 if is_hinge else high - low)
         # A keyframe that leaves qpos out has the pose as drawn, which need not be in range.
         if not low - slack <= value <= high + slack and not np.array_equal(qpos, model.qpos0):
             in_degrees = is_hinge and abs(value) > np.pi and low - slack <= np.radians(value) <= high + slack
