@@ -94,6 +94,7 @@ def test_a_robot_in_other_units_is_the_same_robot(unit, load, tmp_path):
     ("text", "message"),
     [
         (dog(1000, gravity=9.81), 'millimetres with gravity in metres.*gravity="0 0 -9810"'),
+        (" \n", "the file is empty"),
         (dog(100, gravity=9.81), "centimetres with gravity in metres"),
         (dog(1, gravity=981), "drawn in metres with gravity in a smaller unit"),
         (dog().replace("-50 50", "-0.87 0.87"), "line 11: joint 'fl_hip' .* look like radians"),
@@ -106,7 +107,7 @@ def test_a_robot_in_other_units_is_the_same_robot(unit, load, tmp_path):
     ],
     ids=lambda each: each[:20],
 )
-def test_mixed_units_are_refused_by_their_cause(text, message, load):
+def test_mixed_units_and_an_empty_file_are_refused_by_their_cause(text, message, load):
     with pytest.raises(InputError, match=message):
         load(text)
 

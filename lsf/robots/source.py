@@ -36,6 +36,8 @@ class Source:
     def read(cls, path: Path, meshes: str | dict[str, str] | None) -> Source:
         # MuJoCo finds an included file's meshes only by an absolute path.
         path, text = path.absolute(), read_text(path)
+        if not text.strip():
+            raise InputError("the file is empty")
         texts = {path: text}
         _read_included(path, path.parent, texts)
         named = tuple(
