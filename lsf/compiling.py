@@ -12,12 +12,19 @@ import numba
 from numba.extending import is_jitted, overload, register_jitable
 
 from lsf.fingerprint import helpers
-from lsf.numba_internals import ContentCache, overload_method_where, wrapper_address
+from lsf.numba_internals import (
+    ContentCache,
+    EntryPipeline,
+    InnerPipeline,
+    overload_method_where,
+    wrapper_address,
+)
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than their arithmetic.
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
+_INNER = {"pipeline_class": InnerPipeline}
 _METHOD_OPTIONS = _OPTIONS | {"forceinline": True}
-_ENTRY_OPTIONS = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+_ENTRY_OPTIONS = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": EntryPipeline}
 _addressed: list[object] = []
 """Code is freed with its dispatcher."""
 _classes: set[type] = set()
@@ -42,7 +49,7 @@ def c_address(function: Callable[..., Any], signature: Any) -> int:
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Lets kernels call `function`. From Python it runs as written."""
     helpers.add(function)
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_OPTIONS | _INNER)(function))
 
 
 def compiled[Class: type](cls: Class) -> Class:
@@ -68,7 +75,7 @@ def _dispatch_by_class(name: str, example: Callable[..., Any]) -> None:
         return getattr(self.instance_class, name).py_func
 
     implementation.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
-    overload(implementation, strict=False, jit_options=_METHOD_OPTIONS)(implementation)
+    overload(implementation, strict=False, jit_options=_METHOD_OPTIONS | _INNER)(implementation)
     overload_method_where(
         lambda cls: cls in _classes and hasattr(vars(cls).get(name), "py_func"), name, implementation
     )

@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 
 from lsf import compile_cache
@@ -12,7 +13,8 @@ from lsf.fingerprint import fingerprint
 from lsf.versions import require_supported
 
 try:
-    from numba.core.compiler import CompileResult
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler, CompileResult
     from numba.core.compiler_lock import global_compiler_lock
     from numba.core.serialize import dumps
     from numba.core.sigutils import normalize_signature
@@ -57,6 +59,47 @@ class ContentCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         if (key := self.keys.get(signature)) and not result.library.has_dynamic_globals:
             compile_cache.write(key, dumps(result._reduce()))
+
+
+class _EntryLibrary(JITCodeLibrary):
+    """Is optimised once. numba's own does so thrice, to prune reference counts, which kernels do not have."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InnerLibrary(_EntryLibrary):
+    """Code that only kernels call. Each optimises a copy, so it needs no machine code of its own."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()
+        # numba stores the address of the function's Python globals in one of these.
+        slots = [str(each) for each in self._final_module.global_variables if "NumbaEnv" in each.name]
+        self._final_module = llvm.parse_assembly("\n".join(slots))
+        super()._finalize_final_module()
+
+
+class EntryPipeline(Compiler):
+    """For `njit`. It compiles as numba does, into a library that spends less time in LLVM."""
+
+    library_class: type = _EntryLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class InnerPipeline(EntryPipeline):
+    library_class = _InnerLibrary
 
 
 def overload_method_where(applies: Callable[[type], bool], name: str, implementation: Any) -> None:

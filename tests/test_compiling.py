@@ -118,7 +118,8 @@ def test_every_kernel_of_the_package_can_be_cached():
     owners = [*modules, *(each for module in modules for each in vars(module).values() if type(each) is type)]
     kernels = {each for owner in owners for each in vars(owner).values() if is_jitted(each)}
     assert len(kernels) > 100 and [each for each in kernels if not fingerprint(each)] == []
-    assert [each for each in owners if hasattr(each, "_fields") and not fingerprint(each)] == []
+    classes = [each for each in owners if type(each) is type and any(map(is_jitted, vars(each).values()))]
+    assert [each for each in classes if not fingerprint(each)] == []
 
 
 def test_the_bounds_check_has_code_of_its_own(monkeypatch):

@@ -67,15 +67,17 @@ def new_places(folder: Path, tag: str, out: Path | None) -> Iterator[Places]:
 def write_video(path: Path, frames: Iterable[Image.Image]) -> None:
     # imageio's one streaming writer goes by the suffix, and does not know that ffmpeg writes GIFs.
     with replacing(path, ".mp4") as draft:
-        sent, encoding = 0, {"fps": FRAME_RATE, "macro_block_size": 1} | ENCODINGS[path.suffix.lower()]
+        sent, encoding = 0, ENCODINGS[path.suffix.lower()]
         try:
-            with imageio.get_writer(draft.absolute(), "FFMPEG", **encoding) as writer:
+            with imageio.get_writer(
+                draft.absolute(), "FFMPEG", fps=FRAME_RATE, macro_block_size=1, **encoding
+            ) as writer:
                 for frame in frames:
                     writer.append_data(np.asarray(frame))
                     sent += 1
             # The encoder does not tell whether it could finish the file.
             with imageio.get_reader(draft.absolute(), "FFMPEG") as reader:
-                whole = reader.count_frames() == sent
+                whole = reader.count_frames() == sent  # type: ignore[attr-defined]
         except OSError, RuntimeError:
             whole = False
         if not whole:
