@@ -63,13 +63,26 @@ def robot_for(library: Sequence[Record], name: str, experiment: Experiment) -> R
     settings = experiment.robot_settings
     robot = load_robot(name, settings)
     for record in reversed(library):
-        if record.about.get("robot_settings") and _has_same_servos(record, robot):
-            theirs = settings.over(RobotSettings.parse(record.about["robot_settings"], record.title))
+        given = _old_gains(record, robot) | (record.about.get("robot_settings") or {})
+        if given and _has_same_servos(record, robot):
+            theirs = settings.over(RobotSettings.parse(given, record.title))
             with contextlib.suppress(InputError):  # They may name another robot's parts.
                 candidate = load_robot(name, theirs)
                 if experiment.adapt or not _differences(record, candidate):
                     settings, robot = theirs, candidate
     return robot
+
+
+def _old_gains(record: Record, robot: Robot) -> dict[str, dict[str, float]]:
+    """As robot settings, the gains that a format 1 record had where the file states none."""
+    if record.robot != robot.build or not record.physics or not _has_same_servos(record, robot):
+        return {}
+    pairs = list(zip(robot.servos, record.physics["servo gains"].values(), strict=False))
+    gains = {
+        "kp": {servo.joint: kp for servo, (kp, _) in pairs if servo.sources.kp != "file"},
+        "kv": {servo.joint: kd for servo, (_, kd) in pairs if servo.sources.kd != "file"},
+    }
+    return {key: table for key, table in gains.items() if table}
 
 
 def match_robots(library: Sequence[Record], robots: Collection[Robot], adapt: bool) -> None:
