@@ -9,6 +9,8 @@ from lsf.files import user_path
 
 Kind = Literal["robot", "maze", "recipe", "experiment"]
 
+POINT = "point"
+"""The one robot that has no file."""
 MAZE_RECIPES = ("crawl", "turn-left", "turn-right")
 """The usual maze actions. Each is also a role, which the shipped primitives can fill."""
 
@@ -50,4 +52,9 @@ def locate(kind: Kind, name: str | Path, base: Path = Path()) -> Path:
         raise InputError(f"{path} is a folder; name the {kind} file itself")
     if path.suffix or len(Path(name).parts) > 1:
         raise InputError(f"there is no {kind} file at {path}")
-    raise unknown(kind, str(name), [*known, "point"] if kind == "robot" else known)
+    raise unknown(kind, str(name), [*known, POINT] if kind == "robot" else known)
+
+
+def robot_source(name: str, base: Path) -> str:
+    """Returns a bundled robot's name as it is, and for any other the path of its file."""
+    return name if name == POINT or name in bundled("robot") else str(locate("robot", name, base))

@@ -1,4 +1,4 @@
-"""Sees a run through: its folder, its workers, its film and its report."""
+"""Takes a run from its plan to its report: makes the folder, starts the workers, writes the film."""
 
 import logging
 from pathlib import Path

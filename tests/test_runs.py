@@ -141,7 +141,7 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(mazes, tmp_path, monkeypa
 
 
 def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatch):
-    experiment = {"film": True, "tasks": [{"maze": "easy1", "episodes": 10}]}
+    experiment = {"film": True, "snapshots": 0.25, "tasks": [{"maze": "easy1", "episodes": 10}]}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(runner, "write_file", lambda *arguments: signal.raise_signal(signal.SIGINT))
         lsf.run(experiment, out=tmp_path)
@@ -152,6 +152,7 @@ def test_a_resumed_run_ends_with_the_film_that_it_asked_for(tmp_path, monkeypatc
         "film.mp4",
         "strip.png",
     ]
+    assert (tmp_path / "snapshots" / "00000.25s.png").exists()
 
 
 def test_methods_draw_the_same_numbers_unless_the_run_is_of_format_1(tmp_path):

@@ -25,8 +25,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def refusal(capsys, tmp_path, *arguments):
     assert main(list(arguments)) == 2
     assert not (tmp_path / "runs").exists()
-    message = capsys.readouterr().err
-    assert message.count("\n") == 1
+    *before, message = capsys.readouterr().err.splitlines()
+    assert message.startswith("lsf: ") and all("with corridors of" in line for line in before)
     return message
 
 

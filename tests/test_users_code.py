@@ -88,6 +88,15 @@ def test_classes_of_one_name_in_different_files_stay_apart(jobs, tmp_path, monke
         lsf.evaluate(run, method="north")
 
 
+def test_a_class_that_states_its_kind_can_be_renamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
+    source = FIXED.format(action=0).replace("    def learner", "    KIND = 'north'\n    def learner")
+    (file := tmp_path / "fixed.py").write_text(source)
+    run = lsf.maze(OPEN_FIELD, strategies=f"{file}:Fixed", episodes=20, runs=2, jobs=2, out=tmp_path / "run")
+    file.write_text(source.replace("ValuePolicy", "Renamed"))
+    assert lsf.evaluate(run, trust=file)["maze"]["success"] == 1
+
+
 def test_workers_that_serve_run_after_run_revive_each_with_its_own_classes(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "FIRST_SLICE_SECONDS", 0.0)
     monkeypatch.setattr(runner, "SLICE_SECONDS", 0.0)

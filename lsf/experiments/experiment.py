@@ -7,16 +7,15 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from lsf.bundled import POINT
 from lsf.errors import InputError
 from lsf.fusion.settings import Settings
 from lsf.robots.settings import RobotSettings
-from lsf.schema import Count, Name, Schema, Storable, Whole
+from lsf.schema import Count, Name, Number, Schema, Storable, Whole
 from lsf.tasks.recipe import Episodes, Recipe
 from lsf.worlds.mazes.maze import Maze
 
 FORMAT = 2
-POINT = "point"
-"""The one robot that has no file."""
 MOST_JOBS = 100_000
 MOST_ROWS = 50_000_000
 Steps = Annotated[Count, Field(le=10**12)]
@@ -48,6 +47,11 @@ class TaskSpec(OneTask):
     maze: Maze | None = None
     recipe: Recipe | None = None
 
+    @property
+    def in_mujoco(self) -> bool:
+        """Whether `robot` names a MuJoCo robot."""
+        return self.robot != POINT and self.world is None
+
 
 class Variant(NamedTuple):
     """A method at one point of the sweep."""
@@ -78,6 +82,8 @@ class Experiment(Schema):
     """Learned one after another."""
     film: StrictBool = False
     """Whether the run ends with a film of its last task."""
+    snapshots: Annotated[Number, Field(ge=0.01)] | None = None
+    """The seconds between that film's snapshots."""
     robot_settings: RobotSettings = RobotSettings()
     sweep: dict[str, Annotated[list[Storable], Field(min_length=1)]] = Field(default_factory=dict)
     method: dict[str, Settings]
@@ -96,6 +102,11 @@ class Experiment(Schema):
                 if item in items[:index]:
                     raise InputError(f"{key} has {item!r} twice; name each once")
         return self
+
+    @property
+    def robots(self) -> list[str]:
+        """The MuJoCo robots of its tasks, each once."""
+        return list(dict.fromkeys(task.robot for task in self.tasks if task.in_mujoco))
 
     def settings_of(self, variant: Variant, task: int) -> Settings:
         method = self.tasks[task].method

@@ -10,7 +10,7 @@ from pathlib import Path
 from lsf.bundled import data_root
 from lsf.errors import InputError
 from lsf.experiments.archive import Archive
-from lsf.experiments.experiment import POINT, Experiment
+from lsf.experiments.experiment import Experiment
 from lsf.experiments.folder import INHERITED, Job, Run
 from lsf.files import write_file
 from lsf.fusion.library import OURS, Record
@@ -46,8 +46,7 @@ def _learned_in(run: Run) -> list[Record]:
         logging.getLogger("lsf").warning(
             "%s gives nothing of %s, which it has not finished; %s", run.path, left, mend
         )
-    paths = {task.robot for task in tasks if task.robot != POINT and not task.world}
-    robots = {path: load_robot(run.path / path) for path in sorted(paths)}
+    robots = {path: load_robot(run.path / path) for path in run.experiment.robots}
     earlier = Archive.read(run.path / INHERITED).records if run.experiment.library else []
     for record, task in zip(own, tasks, strict=False):
         if robot := robots.get(task.robot):

@@ -14,7 +14,7 @@ import tomli_w
 from lsf import DISTRIBUTION
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
-from lsf.experiments.experiment import POINT, Experiment, Variant
+from lsf.experiments.experiment import Experiment, Variant
 from lsf.experiments.extensions import Extensions, code_of_world, is_code, short_name
 from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
 from lsf.experiments.inheritance import inherited, lacking_primitives, match_robots, robot_for
@@ -49,7 +49,7 @@ class Plan:
     def prepare(cls, experiment: Experiment, extensions: Extensions, may_import: bool) -> Plan:
         """Loads and checks everything, so that a mistake shows before any work is done."""
         library = inherited(experiment.library)
-        robots = {name: robot_for(library, name, experiment) for name in _robot_names(experiment)}
+        robots = {name: robot_for(library, name, experiment) for name in experiment.robots}
         match_robots(library, robots.values(), experiment.adapt)
         library[:0] = lacking_primitives(experiment, robots, library)
         plan = cls(experiment, list(experiment.variants()), robots, library, extensions)
@@ -61,7 +61,7 @@ class Plan:
     @classmethod
     def reopen(cls, run: Run, extensions: Extensions) -> Plan:
         experiment = run.experiment
-        robots = {name: load_robot(run.path / name) for name in _robot_names(experiment)}
+        robots = {name: load_robot(run.path / name) for name in experiment.robots}
         library = [record for name in experiment.library for record in Archive.read(run.path / name).records]
         return cls(experiment, run.variants, robots, library, extensions, run.digest)
 
@@ -173,9 +173,3 @@ class Plan:
             names += [*recipe.strategies, recipe.reward_function or "", *recipe.terms.values()]
         yield from filter(is_code, dict.fromkeys(names))
         yield from filter(None, (code_of_world(task.world or "") for task in self.experiment.tasks))
-
-
-def _robot_names(experiment: Experiment) -> list[str]:
-    return list(
-        dict.fromkeys(task.robot for task in experiment.tasks if task.robot != POINT and not task.world)
-    )

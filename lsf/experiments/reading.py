@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
-from lsf.bundled import bundled, bundled_methods, locate
+from lsf.bundled import POINT, bundled_methods, robot_source
 from lsf.errors import InputError, unknown
-from lsf.experiments.experiment import POINT, Experiment, OneTask, Steps, TaskSpec
+from lsf.experiments.experiment import Experiment, OneTask, Steps, TaskSpec
 from lsf.experiments.extensions import is_code
 from lsf.experiments.migrations import migrate_config
 from lsf.files import user_path
@@ -53,6 +53,7 @@ class WrittenExperiment(Schema):
     seed: Any = 0
     runs: Any = 1
     film: Any = False
+    snapshots: Any = None
     paired: Any = True
     adapt: Any = False
     robot: str | None = None
@@ -110,7 +111,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     ]
     if recipe_changes and not any(task.recipe for task in tasks):
         raise InputError("--set names a key of a recipe, but there is no recipe to learn here")
-    if robot_changes and all(task.robot == POINT or task.world for task in tasks):
+    if robot_changes and not any(task.in_mujoco for task in tasks):
         raise InputError("--set names a key of the robot, but there is no MuJoCo robot here")
 
     of_tasks = [task.method for task in tasks if task.method]
@@ -126,7 +127,7 @@ def resolve(table: dict[str, Any], source: str | Path, base: Path, overrides: Ov
     robot_settings = _robot_settings_of_recipes(tasks).changed(
         written.robot_settings, f"{source}: robot_settings"
     )
-    experiment = written.model_dump(include={"description", "film", "paired"}) | {
+    experiment = written.model_dump(include={"description", "film", "snapshots", "paired"}) | {
         "name": written.name or Path(source).stem,
         "seed": written.seed if overrides.seed is None else overrides.seed,
         "runs": written.runs if overrides.runs is None else overrides.runs,
@@ -186,8 +187,8 @@ def _tasks(
     written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, recipe_changes: dict[str, Any]
 ) -> list[TaskSpec]:
     robot = written.robot or robot or ("humanoid" if written.recipe is not None else POINT)
-    if written.world is None and robot != POINT and robot not in bundled("robot"):
-        robot = str(locate("robot", robot, base))
+    if written.world is None:
+        robot = robot_source(robot, base)
     given = written if overrides.episodes is None and overrides.steps is None else overrides
 
     def task(name: str, episodes: int, steps: int | None = None, **what: Any) -> TaskSpec:

@@ -1,4 +1,4 @@
-"""Brings a stored behaviour back to life, as it ended or as it stood at some episode."""
+"""Loads a stored behaviour, as it ended or as it was at some episode."""
 
 import logging
 from typing import NamedTuple

@@ -103,7 +103,7 @@ class Sample:
 
     @property
     def merit(self) -> float:
-        """Higher is better."""
+        """The headline measure, signed so that higher is better."""
         sign = -1 if self.kind in ("maze", "steps") else 1
         return sign * self.estimate(HEADLINES[self.kind][0]).value if self.finished else -np.inf
 

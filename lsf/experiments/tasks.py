@@ -7,11 +7,9 @@ from lsf.fusion.context import Task
 from lsf.fusion.settings import Settings
 from lsf.robots.robot import Robot
 from lsf.robots.settings import RobotSettings
-from lsf.schema import merged
 from lsf.tasks.choice import ChoiceTask
 from lsf.tasks.maze import MazeTask
 from lsf.tasks.motion import MotionTask
-from lsf.tasks.recipe import Recipe
 from lsf.tasks.rewards import OwnCode
 from lsf.tasks.robot_maze import RobotMazeTask
 from lsf.tasks.tabular import TABULAR_TASKS
@@ -28,7 +26,7 @@ def make_task(
     if spec.recipe is not None:
         if robot is None:
             raise InputError("the point robot has no joints and no motions to learn; run `lsf maze` with it")
-        recipe = Recipe.parse(merged(spec.recipe.model_dump(), settings.recipe), f"recipe {spec.name!r}")
+        recipe = spec.recipe.changed(settings.recipe, f"recipe {spec.name!r}")
         function = extensions.get(short_name(recipe.reward_function or ""))
         terms = {name: extensions.find(source) for name, source in recipe.terms.items()}
         return MotionTask(spec.name, recipe, robot, OwnCode(terms, function), overrides)

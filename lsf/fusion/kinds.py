@@ -1,4 +1,4 @@
-"""Finds a stored module's class by its name, which other files, notebook cells and factories may use too."""
+"""Finds a stored module's class by its kind, which other files, notebook cells and factories may use too."""
 
 import contextlib
 import io
@@ -10,11 +10,16 @@ from lsf.errors import InputError
 
 _OURS = "lsf"
 _DEFINED: dict[str, dict[str, type]] = {}
-"""By name, and then by the Python module that last defined one of that name."""
+"""By kind, and then by the Python module that last defined one of that kind."""
+
+
+def kind_of(cls: type) -> str:
+    """The string that its modules are stored under: its own `KIND`, or else its name."""
+    return vars(cls).get("KIND", cls.__name__)
 
 
 def register(cls: type) -> None:
-    _DEFINED.setdefault(cls.__name__, {})[_home(cls)] = cls
+    _DEFINED.setdefault(kind_of(cls), {})[_home(cls)] = cls
 
 
 class Kinds:
@@ -26,7 +31,7 @@ class Kinds:
 
     def named(self, kind: str) -> type | None:
         """Nothing is imported for it."""
-        defined, found = _DEFINED.get(kind, {}), [each for each in self.used if each.__name__ == kind]
+        defined, found = _DEFINED.get(kind, {}), [each for each in self.used if kind_of(each) == kind]
         if not found and self.home in defined:
             return defined[self.home]
         found = found or [each for home, each in defined.items() if home != _OURS] or list(defined.values())
@@ -46,7 +51,7 @@ def _classes_used_by(strategy: type) -> list[type]:
 
     class Finder(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
-            if isinstance(part, type) and _home(part) in _DEFINED.get(part.__name__, {}).keys() - {_OURS}:
+            if isinstance(part, type) and hasattr(part, "revived") and _home(part) != _OURS:
                 used.append(part)
             return super().reducer_override(part)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsf.arrays import Store
-from lsf.fusion.kinds import Kinds, register
+from lsf.fusion.kinds import Kinds, kind_of, register
 from lsf.fusion.reward_stats import RewardStats
 from lsf.worlds.outcome import EPISODE
 
@@ -27,14 +27,14 @@ class Module:
     arrays: Store = field(default_factory=dict, repr=False)
     strategy: str = ""
     kind: str = ""
-    """Its class's name, by which it is brought back to life."""
+    """Names its class. A class that states a `KIND` can be renamed, and its stored modules still open."""
     stats: RewardStats = field(default_factory=RewardStats)
 
     def __init_subclass__(cls) -> None:
         register(cls)
 
     def __post_init__(self) -> None:
-        self.kind = self.kind or type(self).__name__
+        self.kind = self.kind or kind_of(type(self))
 
     def revived(self, kinds: Kinds) -> Module:
         """As an instance of its own class, if that is among its strategy's `kinds`."""
@@ -86,7 +86,7 @@ class Record:
         }
 
     def handed_down(self, origin: str) -> Record:
-        """What another run may start from: the best behaviour and the supplementary modules."""
+        """Returns what another run may start from: the best behaviour and the supplementary modules."""
         kept = {n: m for n, m in self.modules.items() if n == self.champion or not m.stats.episodes}
         return replace(self, origin=self.origin or origin, modules=kept, notes=[], arrays={})
 

@@ -36,12 +36,12 @@ class RewardStats:
             self.to_beat = max(scores)
 
     def bound(self, optimism: float) -> float:
-        """R_UCB, held to what has really been achieved: rare disasters widen σ̄ but promise nothing."""
+        """Returns R_UCB, capped at the recent best R, since rare failures widen σ̄ too."""
         bound = self.mean + optimism * self.deviation
         return min(bound, self.peak) if self.episodes else bound
 
     def trained_enough(self, selection: Selection) -> bool:
-        """A steady R also comes of failing steadily, so it must have improved as well."""
+        """True once R has both settled and improved. A behaviour that always fails is settled too."""
         return (
             self.episodes >= selection.trained_after
             and self.deviation < selection.trained_share * self.largest_deviation

@@ -17,7 +17,7 @@ _CHILDS_SHARE = 0.5
 
 
 def spread_of(scores: Floats) -> float:
-    """The scale of R in this task, unmoved by disasters."""
+    """Returns the scale of R in this task, from quantiles so that outliers do not move it."""
     if len(scores) == 0:
         return 1.0
     ordered = np.sort(scores[:: len(scores) // _MOST_SAMPLES + 1])

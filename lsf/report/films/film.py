@@ -18,7 +18,7 @@ from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan
 from lsf.experiments.replay import revive, stream_of_test, task_index
 from lsf.report.films.files import FRAME_RATE, Places, new_places, places_in, write_snapshots, write_video
-from lsf.report.films.moments import snapshot_times, ticks
+from lsf.report.films.moments import MOST_SNAPSHOTS, snapshot_times, ticks
 from lsf.report.films.options import FilmOptions
 from lsf.report.films.panel import Panel, Take, route_map
 
@@ -45,7 +45,11 @@ def shoot(run: Run, plan: Plan, options: FilmOptions) -> list[Take]:
 def write_closing_film(run: Run, plan: Plan) -> None:
     """Under the names that the report shows, even if a killed command has left some of them behind."""
     if not (places := places_in(run.path)).film.exists():
-        _write(shoot(run, plan, FilmOptions()), places, FilmOptions())
+        takes, every = shoot(run, plan, FilmOptions()), run.experiment.snapshots
+        if every and takes[0].seconds / every > MOST_SNAPSHOTS - 1:
+            log.warning("The episode is too long for a snapshot every %g s, so there are fewer.", every)
+            every = None
+        _write(takes, places, FilmOptions(every=every))
 
 
 def write_film(takes: Sequence[Take], folder: Path, options: FilmOptions) -> Path:
