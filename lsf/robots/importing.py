@@ -1,5 +1,6 @@
 """Rewrites anyone's legged robot in the form that lsf stores: alone on its floor, on position servos."""
 
+import json
 from collections.abc import Collection
 from xml.etree.ElementTree import Element
 
@@ -20,7 +21,8 @@ from lsf.robots.tuning import Trial, Tuner
 
 NOTE_TEXT = "lsf/note/"
 """The start of the names of the custom <text> elements that say what the import dropped and added."""
-TIMESTEP_TEXT = "lsf/timestep"
+TIMESTEP_TEXT, SOLVER_TEXT = "lsf/timestep", "lsf/solver"
+_SOLVER = ("integrator", "solver", "iterations", "ls_iterations", "disableflags")
 """The custom <text> that holds the step of the user's own file."""
 TOPPLES = (
     "It falls over unless it balances, so its pose `home` is as it lands, and gaits move it lying down. "
@@ -92,6 +94,7 @@ def import_robot(
     _write_keyframes(tree, keys, rest, trial)
     notes += dropped + _derivations(trial, rest, given.opt.timestep)
     mjcf.set_text(tree, TIMESTEP_TEXT, str(given.opt.timestep))
+    mjcf.set_text(tree, SOLVER_TEXT, json.dumps({name: int(getattr(given.opt, name)) for name in _SOLVER}))
     for index, note in enumerate(notes):
         mjcf.set_text(tree, f"{NOTE_TEXT}{index}", note)
     return mjcf.write(tree), assets

@@ -1,6 +1,7 @@
 """A MuJoCo robot, with everything that the rest of lsf needs to know about it."""
 
 import hashlib
+import json
 import logging
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -21,7 +22,14 @@ from lsf.robots.arena import rename_clashes
 from lsf.robots.checks import UNNAMED, active_actuators, find_root, moment_arms, stands_alone
 from lsf.robots.derived_sets import JointSetFinder
 from lsf.robots.geometry import ROOT, SKY
-from lsf.robots.importing import NOTE_TEXT, TIMESTEP_TEXT, TOPPLES, import_robot, name_the_unnamed
+from lsf.robots.importing import (
+    NOTE_TEXT,
+    SOLVER_TEXT,
+    TIMESTEP_TEXT,
+    TOPPLES,
+    import_robot,
+    name_the_unnamed,
+)
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.physics import Physics, digest, summarise
 from lsf.robots.poses import STANDING
@@ -95,6 +103,11 @@ class Robot:
     def is_imported(self) -> bool:
         """Whether lsf rewrote it from a user's file, and it comes with that file's floor."""
         return bool(self.notes)
+
+    @property
+    def file_solver(self) -> dict[str, int]:
+        """The solver options of the user's own file, by their names in MjOption; none for lsf's own."""
+        return json.loads(mjcf.texts(self.model).get(SOLVER_TEXT, "{}"))
 
     @property
     def axes(self) -> Floats:

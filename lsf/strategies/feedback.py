@@ -20,6 +20,7 @@ _PERIOD = 0.02
 _ROBOTS_PER_STREAM = 16
 """Each such group has a random stream of its own, so the number of threads changes nothing."""
 _UPDATES_PER_TURN = 4
+_FIRST_SHORTENING = 2.0
 _UNDER_WAY = tuple(f"under_way_{name}" for name in Episodes._fields)
 _LEAST_UPDATES, _LATEST_WIDENING, _SURVIVAL = 20, 0.25, 0.7
 """It is widened after so many updates, once that share of episodes lasts; or at that share of the budget."""
@@ -159,9 +160,11 @@ class FeedbackPolicy(Motion):
     def _rates(self, context: Context) -> Rates:
         settings, fallen = context.settings.feedback, context.get(Joints).recipe.fallen
         care = min(1.0, 0.1 + 1.8 * (1.0 - context.progress))  # Ever smaller steps over the second half.
+        # A short horizon learns fastest, and a long one ends higher.
+        shortening = _FIRST_SHORTENING ** max(0.0, 1.0 - 2.0 * context.progress) / (2.0 if fallen else 1.0)
         return Rates(
-            1.0 - (1.0 - settings.discount) / (1.5 if fallen else 1.0),
-            settings.trace_decay,
+            max(0.0, 1.0 - (1.0 - settings.discount) * shortening),
+            max(0.0, 1.0 - (1.0 - settings.trace_decay) * shortening),
             settings.divergence * care,
             settings.critic_step_size * care,
             settings.entropy * care,

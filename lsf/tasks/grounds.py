@@ -23,6 +23,7 @@ from lsf.worlds.sensors import with_touch_sensors
 from lsf.worlds.simulation import Simulation, Starts
 
 _STORED_FALLS = 400
+_CRUDE_ITERATIONS = 2
 _PUSH_SHARE, _DELAY_SHARE = 0.6, 0.5
 """What `randomise` adds: pushes as a share of the top forward command, and a delay as one of the period."""
 
@@ -89,6 +90,9 @@ class Grounds:
         timestep = robot.step_near(
             min(robot.timestep * trial.timestep_share, max(robot.timestep, period / 3)), period
         )
+        # A solver that is cut so short gives other physics, in which a policy from exact ones may fall.
+        is_crude = trial.file_solver and robot.file_solver.get("iterations", math.inf) <= _CRUDE_ITERATIONS
+        timestep = robot.step_near(robot.file_timestep, period) if is_crude else timestep
         scene = build_scene(
             robot,
             PEN if walls else None,
@@ -107,6 +111,8 @@ class Grounds:
         if recipe.randomise:  # Such physics need not be solved exactly, and a warm start then pays.
             scene.model.opt.tolerance = 1e-3
             scene.model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
+        for option, value in robot.file_solver.items() if is_crude else ():
+            setattr(scene.model.opt, option, value)
         poses = poses_by_walls(robot, scene) if walls else self._poses(scene)
         stride = robot.ticks(recipe.stride or recipe.duration, period)
         rules = Rules(

@@ -26,6 +26,8 @@ class Trial(Disturbances):
     """As a multiple of the robot's own."""
     timestep_share: Annotated[Positive, Field(ge=0.05, le=2)] = 1.0
     """Of the robot's own physics step."""
+    file_solver: StrictBool = False
+    """If the robot's file stops its solver after one or two iterations, use that file's solver and step."""
     walls: StrictBool = False
     """Start against a wall. Only the terms that keep the robot upright count."""
 
