@@ -26,10 +26,7 @@ LEARNED = {
     "dcob 3": (QUICK, "scratch"),
     "wf-dcob 6": (QUICK | {"maximum_norm": True}, "scratch"),
     "feedback": ("walk", "feedback"),
-    "feedback from falls": (
-        {"name": "up", "fallen": 0.01, "duration": 0.3, "reward": {"rise": 1}},
-        "feedback",
-    ),
+    "keyframes": ({"name": "up", "fallen": 0.02, "duration": 0.3, "reward": {"rise": 1}}, "keyframes"),
 }
 EXPORTED = list(LEARNED)
 LEARNED["levelling"] = (QUICK, "Levelling")
@@ -43,18 +40,18 @@ def made():
         "drive": (drives(mjcf.compile_model(wheeled.xml, {}), wheeled.tick, 4, 0.1)[0].controller, wheeled)
     }
     for name, (recipe, strategy) in LEARNED.items():
-        robot = str(ROBOTS / "quadruped.xml") if strategy == "feedback" else "humanoid"
+        robot = str(ROBOTS / "quadruped.xml") if strategy in ("feedback", "keyframes") else "humanoid"
         settings = {"strategies": [strategy], "feedback.robots": 16}
         fusion = fusion_of(plan_of({"recipe": recipe}, robot=robot, trust=[OWN], settings=settings))
         behavior = next(each for each in fusion.candidates() if name.startswith(each.name))
-        behavior.train(fusion.context, 16, fusion.rng)
+        behavior.train(fusion.context, 32, fusion.rng)
         if "actor" in behavior.arrays:  # Or the network would hardly show beside the nominal stepping.
             behavior.arrays["actor"] += fusion.rng.normal(0, 0.03, len(behavior.arrays["actor"]))
         made[name] = behavior.compiled_controller(fusion.context.task.machine), fusion.context.task.machine
     return made
 
 
-def sensed(robot, count=120):
+def sensed(robot, count=300):
     """Yields what a robot's sensors might give, and the observation that lsf makes of it."""
     rng, joints = np.random.default_rng(0), len(robot.joint_qpos)
     for tick in range(count):

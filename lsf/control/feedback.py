@@ -53,8 +53,6 @@ class Feedback(NamedTuple):
     """The share of a stride by which that motion runs ahead of the clock, since servos lag."""
     scale: Floats
     """Of each servo's action; 0 where it is held."""
-    relative: bool
-    """Whether actions are added to the present angles, and not to `centre`."""
     low: Floats
     high: Floats
     mirrors: bool
@@ -119,7 +117,7 @@ class Feedback(NamedTuple):
             own = memory[LAST_ACTION + i] = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (
                 self.scale[i] > 0
             )
-            target = observation.joint_pos[i] if self.relative else self.centre[i]
+            target = self.centre[i]
             target += max(wave, 0.0) * stepping[0, i] + max(-wave, 0.0) * stepping[1, i]
             target += sweep * (
                 command[0] * stepping[2, i] + command[1] * stepping[3, i] + command[2] * stepping[4, i]

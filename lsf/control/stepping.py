@@ -45,7 +45,12 @@ class Stepping:
         data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
         bodies = [data.body(leg.foot) for leg in self.legs]
         return [
-            Foot(body.name, (leg.position - body.xpos) @ body.xmat.reshape(3, 3), leg.position[2])
+            Foot(
+                body.name,
+                (leg.position - body.xpos) @ body.xmat.reshape(3, 3),
+                body.xmat[6:].copy(),
+                leg.position[2],
+            )
             for leg, body in zip(self.legs, bodies, strict=True)
         ]
 
@@ -77,6 +82,11 @@ class Stepping:
             np.linalg.norm(data.xanchor[self._joints[leg.servos[0]]] - leg.position) for leg in self.legs
         ]
         return max(float(np.mean(lengths or [0.0])), 0.1 * self.robot.length)
+
+    @cached_property
+    def mass_height(self) -> float:
+        data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
+        return float(data.body(self.robot.root).subtree_com[2])
 
     @property
     def lift(self) -> float:

@@ -40,7 +40,9 @@ class Fusion:
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent."""
+        """The share of the budget that is spent; all of it, once a behaviour has found no more to learn."""
+        if self.record.about.get("converged"):
+            return 1.0
         return min(max(self.done / self.budget, self.record.steps / self.steps), 1.0)
 
     def take_turn(self, until: int | None = None) -> Behavior:

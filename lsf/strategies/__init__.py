@@ -6,6 +6,7 @@ from lsf.strategies.feedback import FeedbackStrategy
 from lsf.strategies.freeing import Freeing
 from lsf.strategies.gait import GaitStrategy
 from lsf.strategies.hierarchy import Hierarchy
+from lsf.strategies.keyframes import KeyframeStrategy
 from lsf.strategies.model import ModelStrategy
 from lsf.strategies.planning import Planning
 from lsf.strategies.scratch import Scratch
@@ -16,6 +17,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "scratch": Scratch,
     "gait": GaitStrategy,
     "feedback": FeedbackStrategy,
+    "keyframes": KeyframeStrategy,
     "accelerating": Accelerating,
     "freeing": Freeing,
     "hierarchy": Hierarchy,

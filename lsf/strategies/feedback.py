@@ -48,11 +48,10 @@ class FeedbackPolicy(Motion):
             "centre": (stepping.centre if steps else robot.rest_targets(recipe.pose)).tolist(),
             "stepping": (stepping.nominal(period / clock.step) if steps else np.zeros((5, count))).tolist(),
             "scale": np.minimum(
-                settings.action_scale * (2 if recipe.fallen else 1),
+                settings.action_scale * (4 if recipe.fallen else 1),
                 (robot.target_high - robot.target_low) / 4,
             ).tolist(),
             "lead": clock.step * (0.75 + stepping.lag / period),
-            "relative": bool(recipe.fallen),
             "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
             # It starts small only if the strategy that would widen it is on offer.
             "free": (stepping.in_legs | (not steps) | ("freeing" not in strategies)).tolist(),
@@ -76,7 +75,6 @@ class FeedbackPolicy(Motion):
             stepping=np.array(setup["stepping"]),
             scale=np.array(setup["scale"]) * free,
             lead=setup["lead"],
-            relative=setup["relative"],
             low=robot.target_low,
             high=robot.target_high,
             mirrors=bool(setup["mirror"]),

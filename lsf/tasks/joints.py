@@ -58,6 +58,12 @@ class OpenLoop(Need):
     wanted = "a recipe that gives no commands and starts upright"
 
 
+class FromFalls(Need):
+    """A recipe that asks the robot to get up."""
+
+    wanted = "a recipe whose episodes start from falls"
+
+
 class Motion(Behavior, Need):
     """A behaviour that moves a robot's joints. Its setup is enough to run it in any other task."""
 
@@ -137,14 +143,14 @@ def runnable(controller: Controller | python.Controller, robot: Robot) -> Contro
     return controller
 
 
-def _play_strides(controller: Controller, env: MotionEnv, count: int, rng: np.random.Generator) -> np.ndarray:
+def play_in(controller: Controller, env: MotionEnv, count: int, rng: np.random.Generator) -> np.ndarray:
     results = np.zeros(count, EPISODE)
     play_strides(env, controller, np.zeros(controller.memory_size), rng, results)
     return results
 
 
 def play_in_trials(task: Joints, controller: Controller, count: int, rng: np.random.Generator) -> np.ndarray:
-    return task.play(controller.period, functools.partial(_play_strides, controller), count, rng)
+    return task.play(controller.period, functools.partial(play_in, controller), count, rng)
 
 
 def best_trained(context: Context) -> list[Motion]:

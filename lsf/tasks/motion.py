@@ -17,7 +17,7 @@ from lsf.robots.settings import RobotSettings
 from lsf.tasks.driving import Driver, Order
 from lsf.tasks.figures import motion_figures
 from lsf.tasks.grounds import Ground, Grounds
-from lsf.tasks.joints import Joints, Motion, OpenLoop, Player
+from lsf.tasks.joints import FromFalls, Joints, Motion, OpenLoop, Player
 from lsf.tasks.motion_env import MotionEnv
 from lsf.tasks.recipe import Recipe
 from lsf.tasks.rewards import OwnCode, terms_in_use
@@ -37,7 +37,7 @@ TEST_SECONDS = 10.0
 _TESTS, _SKILL_TESTS = 5, 10
 
 
-class MotionTask(Task, Joints, OpenLoop):
+class MotionTask(Task, Joints, OpenLoop, FromFalls):
     def __init__(
         self, name: str, recipe: Recipe, machine: Robot, own: OwnCode, overrides: RobotSettings
     ) -> None:
@@ -70,8 +70,8 @@ class MotionTask(Task, Joints, OpenLoop):
         self._lock, self._of_thread = threading.Lock(), threading.local()
 
     def offers(self, need: type[Need], context: Context) -> bool:
-        needs_feedback = self.recipe.commanded or self.recipe.fallen
-        return super().offers(need, context) and not (need is OpenLoop and needs_feedback)
+        lacks = {OpenLoop: self.recipe.commanded or self.recipe.fallen, FromFalls: not self.recipe.fallen}
+        return super().offers(need, context) and not lacks.get(need)
 
     def about(self, library: Sequence[Record]) -> dict[str, Any]:
         overrides = self.overrides.model_dump(mode="json", exclude_none=True)

@@ -24,7 +24,7 @@ class OwnCode(NamedTuple):
 
 def terms_in_use(weights: Mapping[str, float], own: OwnCode) -> dict[str, Term]:
     """The weighted terms, or all of them if a reward function may read any."""
-    known = TERMS | {name: Term(function) for name, function in own.terms.items()}
+    known = TERMS | {name: Term(function, needs_touch=True) for name, function in own.terms.items()}
     return {name: term for name, term in known.items() if weights.get(name) or own.function}
 
 

@@ -17,13 +17,13 @@ GOAL = np.dtype(
     [
         ("tick", "f8"),
         *((name, "f8", 3) for name in ("command", "speeds")),
-        *((name, "f8") for name in ("moving", "phase", "lift", "leg_joints")),
+        *((name, "f8") for name in ("moving", "phase", "lift", "leg_joints", "mass_height")),
         ("foot_turn", "f8", MOST_FEET),
         *((name, "f8") for name in ("distance", "angle", "advance", "drift", "turned", "tilt", "roll")),
         *((f"stride_{name}", "f8") for name in ("x", "y", "heading", "yaw")),
     ]
 )
-"""What the recipe asks for now, and how the present stride has gone. docs/recipes.md describes the fields."""
+"""What the recipe asks for now, and how the present stride has gone. docs/extending.md describes the fields."""
 
 FALLEN_TILT, FALLEN_HEIGHT = math.radians(53), 0.55
 UP_TILT, UP_HEIGHT, STILL_SPEED = math.radians(15), 0.85, 1.0
@@ -312,20 +312,19 @@ def stand_still(robot: Record, goal: Record) -> float:
 
 @_term(0, 1)
 def rise(robot: Record, goal: Record) -> float:
-    share = min(robot.height / (0.95 * robot.standing_height), 1.0)
-    return goal.tick * (1.0 - robot.tilt / math.pi) * share**2
+    """Height alone is greatest in the nearest trap, sitting. A squat on flat feet must count for more."""
+    x = y = z = flat = 0.0
+    for i in range(robot.feet):
+        x, y = x + robot.foot_x[i] / robot.feet, y + robot.foot_y[i] / robot.feet
+        z, flat = z + robot.foot_height[i] / robot.feet, flat + robot.foot_level[i] / robot.feet
+    aside = math.hypot(robot.mass_centre[0] - x, robot.mass_centre[1] - y) / goal.mass_height
+    above = min((robot.mass_centre[2] - z) / goal.mass_height, 1.0)
+    return goal.tick * (1.0 + flat) / 2 * (1.0 + above) / 2 * math.exp(-2.0 * aside)
 
 
-@_term(0, 1)
-def stand(robot: Record, goal: Record) -> float:
-    if robot.tilt > 2 * UP_TILT or robot.height < UP_HEIGHT * robot.standing_height:
-        return 0.0
-    away = speed = 0.0
-    for i in range(robot.joints):
-        away += (robot.joint_pos[i] - robot.rest[i]) ** 2 / robot.joints
-        speed += robot.joint_vel[i] ** 2 / robot.joints
-    level, still = math.exp(-((robot.tilt / UP_TILT) ** 2)), 1.0 / (1.0 + math.sqrt(speed) / STILL_SPEED)
-    return goal.tick * (math.exp(-away / 0.15) + level + still) / 3
+@_term(0, 1, Measured.EACH_STRIDE)
+def stood(robot: Record, goal: Record) -> float:
+    return robot.tilt < UP_TILT and robot.height > UP_HEIGHT * robot.standing_height
 
 
 COMMAND_TERMS = ("velocity_match", "velocity_precision", "turn_match", "turn_precision")

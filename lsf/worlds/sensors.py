@@ -26,7 +26,8 @@ _ROOT, _HEAD, _ANY, _FIRST_FOOT = range(4)
 class Foot(NamedTuple):
     body: str
     point: Floats
-    """In that body's frame."""
+    up: Floats
+    """Both in that body's frame."""
     rest_height: float
 
 
@@ -64,6 +65,7 @@ class Sensors(NamedTuple):
     qvel: Floats
     torques: Floats
     sensordata: Floats
+    mass_centre: Floats
     spin: Floats
     """The root's angular velocity. All these arrays are MuJoCo's own."""
     spin_axes: Floats
@@ -80,7 +82,7 @@ class Sensors(NamedTuple):
     """Where the touch sensors are in `sensordata`; empty if the scene has none."""
     foot_bodies: Ints
     foot_points: Floats
-    """Rows of x, y, z in the body's frame, and the height at rest."""
+    """Rows of a Foot's point, its height at rest, and its up."""
     last_rotation: Floats
 
     @classmethod
@@ -96,6 +98,7 @@ class Sensors(NamedTuple):
             data.qvel,
             data.qfrc_actuator,
             data.sensordata,
+            data.subtree_com[root],
             # A planar root spins about the world's y, which is its own left.
             spin=data.cvel[root, :3] if robot.planar else data.qvel[3:6],
             spin_axes=np.eye(3) if robot.planar else axes,
@@ -107,7 +110,7 @@ class Sensors(NamedTuple):
             joint_dofs=model.jnt_dofadr[joints].astype(np.int64),
             touch=model.sensor_adr[sensors if min(sensors) >= 0 else []].astype(np.int64),
             foot_bodies=np.array([model.body(foot.body).id for foot in feet], np.int64),
-            foot_points=np.array([(*foot.point, foot.rest_height) for foot in feet]).reshape(-1, 4),
+            foot_points=np.array([(*foot.point, foot.rest_height, *foot.up) for foot in feet]).reshape(-1, 7),
             last_rotation=np.zeros(9),
         )
 
@@ -175,6 +178,7 @@ class Sensors(NamedTuple):
         for i in range(3):
             state.smooth_velocity[i] += share * (state.velocity[i] - state.smooth_velocity[i])
             state.gravity[i] = -sky[0] * _along(rotation, 0, axes[i]) - sky[2] * _along(rotation, 2, axes[i])
+            state.mass_centre[i] = self.mass_centre[i]
             state.gyro[i] = _along(self.spin, 0, self.spin_axes[i])
 
     @kernel
@@ -188,6 +192,7 @@ class Sensors(NamedTuple):
             state.foot_speed[i] = math.hypot(x - state.foot_x[i], y - state.foot_y[i]) / state.period
             state.foot_x[i], state.foot_y[i] = x, y
             state.foot_height[i] = origin[2] + _along(rotation, 2, point) - point[3]
+            state.foot_level[i] = _along(rotation, 2, point[4:])
             contacts = self.sensordata[self.touch[_FIRST_FOOT + i]] if felt else 0.0
             elsewhere -= contacts
             state.foot_contact[i] = contacts > 0.0

@@ -34,15 +34,17 @@ STATE = np.dtype(
         *_floats("period length time_scale weight standing_height"),
         *_floats("x y height heading yaw ahead_x ahead_y tilt roll"),
         *_floats("moved_x moved_y turned climb"),
-        *_floats("velocity smooth_velocity gravity gyro", 3),
+        *_floats("velocity smooth_velocity gravity gyro mass_centre", 3),
         *_floats("root_contact head_contact body_contact"),
         *_floats("contact_level contact_slope", 2),
         *_floats("joint_pos joint_vel torque target last_target", MOST_JOINTS),
         *_floats("rest low high torque_limit", MOST_JOINTS),
-        *_floats("foot_contact foot_x foot_y foot_height foot_speed air_time landed_after", MOST_FEET),
+        *_floats(
+            "foot_contact foot_x foot_y foot_height foot_level foot_speed air_time landed_after", MOST_FEET
+        ),
     ]
 )
-"""All that is known of the robot. docs/recipes.md describes the fields."""
+"""All that is known of the robot. docs/extending.md describes the fields."""
 
 
 def trimmed(record: np.ndarray, joints: int, feet: int = 0) -> Record:

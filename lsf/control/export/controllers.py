@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsf.control import dcob, feedback
+from lsf.control import dcob, feedback, keyframes
 from lsf.control.clock import ROUNDING
 from lsf.control.export.graph import Tensor
 from lsf.control.gait import BLEND_SECONDS, REST_SECONDS, Gait
@@ -33,12 +33,12 @@ class Outputs(NamedTuple):
 
 def memory_size(controller: Any) -> int:
     """The graph's memory, which may hold more than the kernel's."""
-    return controller.memory_size + (not isinstance(controller, feedback.Feedback))
+    return controller.memory_size + isinstance(controller, Gait | dcob.DcobController)
 
 
 @functools.singledispatch
 def act(controller: Any, inputs: Inputs) -> Outputs:
-    raise InputError("only gaits, DCOB policies and feedback can be exported, not a controller in Python")
+    raise InputError("only lsf's own controllers can be exported, not a controller in Python")
 
 
 @act.register
@@ -88,7 +88,7 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
     ahead = (phase + policy.lead).op("Mod", 1.0, fmod=1)
     wave, sweep = running * (ahead * math.tau).op("Sin"), running * (1.0 - (ahead - 0.5).op("Abs") * 4.0)
     nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * inputs.command) @ policy.stepping
-    targets = nominal + own * policy.scale + (inputs.joint_pos if policy.relative else policy.centre)
+    targets = nominal + own * policy.scale + policy.centre
     next_phase = phase + running * clock.step
     return Outputs(
         targets.clip(policy.low, policy.high), (next_phase * (next_phase < 1 - ROUNDING)).join(own)
@@ -134,3 +134,25 @@ def _(controller: dcob.DcobController, inputs: Inputs) -> Outputs:
     passing = np.zeros(size + 1)
     passing[[dcob.TICKS_LEFT, dcob.TICKS_RUN]] = -1, 1
     return Outputs(coordinates @ own.matrix.T + own.origin, memory + passing)
+
+
+@act.register
+def _(own: keyframes.Keyframes, inputs: Inputs) -> Outputs:
+    """The target is the start plus each frame's change, times the share of that frame which has passed."""
+    memory, (sides, frames, count) = inputs.memory, own.offsets.shape
+    start = memory[keyframes.BEGUN].choose(
+        memory[keyframes.START + np.arange(count)], inputs.joint_pos - own.rest
+    )
+    tick, side = memory[keyframes.TICK] + 1.0, (memory[keyframes.SIDE] - np.arange(sides)).op("Abs") < 0.5
+    began = np.cumsum(own.ticks, axis=1) - own.ticks
+    shares = ((tick - began.ravel()) / np.maximum(own.ticks.ravel(), 1e-3)).clip(0.0, 1.0)
+    shares = shares * shares * (3.0 - shares * 2.0) * side[np.repeat(np.arange(sides), frames)]
+    changes = np.diff(own.offsets, axis=1, prepend=0.0).reshape(-1, count)
+    targets = shares @ changes + start * (1.0 - shares[frames * np.arange(sides)].sum()) + own.rest
+
+    along = inputs.gravity @ keyframes.DOWN.T
+    nearest = ((along >= along.max()) * np.arange(sides)).max()
+    goes_on, begun = tick < side @ own.ticks.sum(axis=1, keepdims=True), tick * 0.0 + 1.0
+    return Outputs(
+        targets, begun.join(goes_on.choose(memory[keyframes.SIDE], nearest), goes_on * tick.join(start))
+    )

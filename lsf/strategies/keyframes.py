@@ -1,0 +1,150 @@
+"""LS-Keyframes (ours): getting up, by a CMA-ES search for a few poses for each side that a robot may lie on.
+
+A search over whole sequences can try a crouch that pays only later, which a policy's step-by-step noise
+hardly ever finds.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lsf.arrays import Floats, Store
+from lsf.control.keyframes import SIDE, SIDES, START, Keyframes
+from lsf.fusion.context import Context, Strategy
+from lsf.learning.evolution import Evolution
+from lsf.robots.robot import Robot
+from lsf.tasks.driving import Driver, Order
+from lsf.tasks.joints import FromFalls, Joints, Motion, play_in
+from lsf.tasks.motion_env import MotionEnv
+from lsf.tasks.terms import stood
+from lsf.worlds.simulation import Starts
+from lsf.worlds.state import trimmed
+
+FRAMES = 4
+_PERIOD, _FRAME_SECONDS, _STRETCH_SECONDS, _RISE_SECONDS, _SETTLE_SECONDS = 0.02, 0.35, 0.3, 0.6, 0.4
+_WIDEST_SWING, _FIRST_WIDTH, _POPULATION = 1.5, 0.6, 32
+_PATIENCE = 25
+"""A side's search starts afresh after so many generations without a success or a better return."""
+_FORGETTING, _TOLERATED = 0.15, 0.02
+"""Of a side's rate of success. The search is over when no more than this share of all falls fails."""
+_FEET, _LEFT, _RIGHT = (list(SIDES).index(name) for name in ("feet", "left", "right"))
+
+
+class KeyframeSearch(Motion):
+    """`arrays["SIDE/mean"]` is a side's best guess: for each frame, its coordinates and its duration."""
+
+    promise = 1.5
+    restarts = True
+
+    @classmethod
+    def fresh(cls, task: Joints) -> KeyframeSearch:
+        robot = task.machine
+        mirror = robot.stance(task.recipe.pose).mirror
+        own = {
+            "period": robot.period_near(_PERIOD * min(robot.time_scale, 1.0)),
+            "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
+        }
+        return cls("keyframes", task.setup | own)
+
+    def controller(self, robot: Robot, side: int = _FEET, guess: Floats | None = None) -> Keyframes:
+        """With `guess` in place of that side's best."""
+        rest, per_second = robot.rest_targets(self.setup["pose"]), robot.time_scale / self.setup["period"]
+        offsets, seconds = np.zeros((len(SIDES), FRAMES + 2, len(rest))), np.zeros((len(SIDES), FRAMES + 2))
+        seconds[:, 0], seconds[:, -1] = _STRETCH_SECONDS, _SETTLE_SECONDS
+        for index in range(len(SIDES)):
+            known = guess if index == side else self.arrays.get(f"{index}/mean")
+            if known is not None:
+                frames = known.reshape(FRAMES, -1)
+                targets = rest + frames[:, 1:] @ self._coordinates(robot, index)
+                offsets[index, :FRAMES] = targets.clip(robot.target_low, robot.target_high) - rest
+                seconds[index, :-1] = *(_FRAME_SECONDS * 1.6 ** np.tanh(frames[:, 0])), _RISE_SECONDS
+        if self.setup["mirror"]:
+            order, signs = self.setup["mirror"]
+            offsets[_RIGHT], seconds[_RIGHT] = offsets[_LEFT][:, order] * signs, seconds[_LEFT]
+        return Keyframes(
+            self.setup["period"], START + len(rest), rest, offsets, np.round(seconds * per_second)
+        )
+
+    def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
+        """One generation for one side. Its candidates all meet the same fall and the same physics."""
+        task, period = context.get(Joints), self.setup["period"]
+        falls = context.once((self.name, "falls"), lambda: self._falls_by_side(task))
+        shares = np.array([len(each) for each in falls]) * (np.arange(len(SIDES)) != _FEET)
+        failing = shares * (1.0 - self.arrays.setdefault("success", np.zeros(len(SIDES)))) + 1e-9 * shares
+        side = (
+            int(rng.choice(len(SIDES), p=np.sqrt(failing) / np.sqrt(failing).sum()))
+            if shares.any()
+            else _LEFT
+        )
+        store, size = self._search_of(side), FRAMES * (1 + len(self._coordinates(task.machine, side)))
+        evolution = Evolution(store, np.zeros(size), _FIRST_WIDTH**2 * np.eye(size), _POPULATION)
+        candidates, seed = evolution.ask(rng)[:most], rng.integers(2**63)
+        starts, trial = (
+            Starts(falls[side if shares.any() else _FEET], 0.0),
+            rng.integers(len(task.recipe.trials)),
+        )
+
+        def play(guess: Floats) -> tuple[np.ndarray, float]:
+            env = _starting(task.envs(period)[trial], starts)
+            result = play_in(self.controller(task.machine, side, guess), env, 1, np.random.default_rng(seed))
+            task.check_returns(result["return"])
+            return result, stood(trimmed(env.simulation.state, 0), None)
+
+        episodes, successes = zip(*context.in_threads(play, candidates), strict=True)
+        results, success = np.concatenate(episodes), self.arrays["success"]
+        evolution.tell(candidates, results["return"])
+        success[side] += _FORGETTING * (np.mean(successes) - success[side])
+        self._keep(side, store, results["return"], any(successes))
+        failures = shares @ (1.0 - success) / sum(map(len, falls))
+        context.record.status = f"{1 - failures:.0%} of tries get up"
+        context.record.about["converged"] = bool(failures < _TOLERATED)
+        return results
+
+    def _coordinates(self, robot: Robot, side: int) -> Floats:
+        """(coordinates, servos). From its front or back a robot need only pitch, so its halves move alike."""
+        rows = np.eye(len(robot.joints))
+        if self.setup["mirror"] and list(SIDES)[side] in ("front", "back"):
+            order, signs = self.setup["mirror"]
+            rows = np.sign(rows + rows[:, order] * signs)[np.arange(len(rows)) <= order]
+        return rows[rows.any(axis=1)] * np.minimum((robot.target_high - robot.target_low) / 2, _WIDEST_SWING)
+
+    def _search_of(self, side: int) -> Store:
+        prefix = f"{side}/"
+        return {
+            name.removeprefix(prefix): each for name, each in self.arrays.items() if name.startswith(prefix)
+        }
+
+    def _keep(self, side: int, store: Store, returns: Floats, any_success: bool) -> None:
+        """Stores a side's search, or drops it if it is stuck."""
+        level, record, waited = store.get("progress", (returns.min(), returns.min(), 0.0))
+        level += _FORGETTING * (np.median(returns) - level)
+        improved = any_success or level > record + 0.02 * abs(record)
+        store["progress"] = np.array([level, level, 0.0] if improved else [level, record, waited + 1.0])
+        for name, array in store.items():
+            self.arrays[f"{side}/{name}"] = array
+            if waited >= _PATIENCE and self.arrays["success"][side] < 0.1:
+                del self.arrays[f"{side}/{name}"]
+
+    def _falls_by_side(self, task: Joints) -> list[Floats]:
+        """The recipe's start poses, by the side that the robot lies on once it has taken its rest pose."""
+        env, controller = task.envs(self.setup["period"])[0], self.controller(task.machine)
+        poses, sides = env.simulation.starts.poses, []
+        for pose in poses:
+            driver = Driver(_starting(env, Starts(pose[None], 0.0)), controller, np.random.default_rng(0))
+            driver.follow(Order(controller.ticks[_FEET].sum() * controller.period))
+            sides.append(int(driver.memory[SIDE]))
+        if self.setup["mirror"]:  # The right is the left's mirror image, and needs no search.
+            sides = [-1 if side == _RIGHT else side for side in sides]
+        return [poses[np.equal(sides, side)] for side in range(len(SIDES))]
+
+
+def _starting(env: MotionEnv, starts: Starts) -> MotionEnv:
+    return env._replace(simulation=env.simulation._replace(starts=starts))
+
+
+class KeyframeStrategy(Strategy):
+    needs = (Joints, FromFalls)
+
+    def generate(self, context: Context) -> Iterator[KeyframeSearch]:
+        if not context.find(KeyframeSearch):
+            yield KeyframeSearch.fresh(context.get(Joints))
