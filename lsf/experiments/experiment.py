@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, StrictBool, model_validator
 
@@ -14,6 +14,9 @@ from lsf.robots.settings import RobotSettings
 from lsf.schema import Count, Name, Number, Schema, Storable, Whole
 from lsf.tasks.recipe import Episodes, Recipe
 from lsf.worlds.mazes.maze import Maze
+
+if TYPE_CHECKING:
+    from lsf.robots.robot import Robot
 
 FORMAT = 2
 MOST_JOBS = 100_000
@@ -51,6 +54,10 @@ class TaskSpec(OneTask):
     def in_mujoco(self) -> bool:
         """Whether `robot` names a MuJoCo robot."""
         return self.robot != POINT and self.world is None
+
+    def with_budget_for(self, robot: Robot | None) -> Self:
+        steps = self.recipe and robot and robot.must_balance and self.recipe.balancing_steps
+        return self.model_copy(update={"steps": steps}) if steps else self
 
 
 class Variant(NamedTuple):

@@ -209,6 +209,8 @@ def _tasks(
             table["reward_function"] = _code_path(table["reward_function"], path.parent)
         if isinstance(table.get("terms"), dict):
             table["terms"] = {name: _code_path(each, path.parent) for name, each in table["terms"].items()}
+        if given.episodes is not None or given.steps is not None or "steps" in recipe_changes:
+            table.pop("balancing_steps", None)
         ways = Recipe.parse(table, path).ways()
         return [task(written.name or way.name, way.episodes, way.steps, recipe=way) for way in ways]
     if isinstance(written.maze, dict):

@@ -124,6 +124,7 @@ class Settings(Schema):
             "reward_function",
             "terms",
             "steps",
+            "balancing_steps",
         }:
             raise InputError(f"{key} must be the same for every method; set it in the recipe itself")
         return changes

@@ -110,6 +110,11 @@ class Robot:
         return json.loads(mjcf.texts(self.model).get(SOLVER_TEXT, "{}"))
 
     @property
+    def must_balance(self) -> bool:
+        """Whether it falls over if it only holds its standing pose."""
+        return TOPPLES in self.notes
+
+    @property
     def axes(self) -> Floats:
         """Its forward, left and up, as rows in the root's frame."""
         return np.array([self.forward, np.cross(self.up, self.forward), self.up])

@@ -1,5 +1,6 @@
 """LS-Feedback (ours): a small network that senses the robot, trained by PPO over many robots at once."""
 
+import copy
 import math
 from collections.abc import Iterator
 from typing import Any, Self, cast
@@ -59,7 +60,7 @@ class FeedbackPolicy(Motion):
             if recipe.commanded and "accelerating" in strategies
             else 1.0,
         }
-        return cls("feedback", task.setup | derived)
+        return cls("feedback", task.setup | _kind(task) | derived)
 
     def controller(self, robot: Robot, explores: bool = False) -> Feedback:
         setup, ppo, free = self.setup, self._ppo(), np.array(self.setup["free"])
@@ -146,8 +147,7 @@ class FeedbackPolicy(Motion):
             self.arrays["survival"] = np.zeros(1)
             return
         parent = cast(Self, context.record.modules[self.parent])
-        self.arrays.update({name: array.copy() for name, array in parent.arrays.items()})
-        parent.finish()
+        self.arrays, parent.arrays = parent.arrays, {}
         was_free, log_spread = np.array(parent.setup["free"]), self._ppo().log_spread
         log_spread[~was_free] = log_spread[was_free].mean()
 
@@ -243,9 +243,33 @@ def _note_miss(record: Record, rollout: Rollout, top_speed: float) -> None:
     record.status = f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
 
 
+def _from_library(context: Context) -> FeedbackPolicy | None:
+    """A copy of the latest policy that this robot has learned for a task of the same kind."""
+    task = context.get(Joints)
+    for record in reversed(context.library):
+        best = record.modules.get(str(record.champion))
+        if record.robot == context.record.robot and isinstance(best, FeedbackPolicy):
+            if _kind(task).items() <= best.setup.items():
+                context.record.note(f"starts from {best.name!r} of {record.title}")
+                arrays = copy.deepcopy(best.arrays)
+                return FeedbackPolicy(f"feedback from {record.task}", best.setup | task.setup, arrays=arrays)
+    return None
+
+
+def _kind(task: Joints) -> dict[str, Any]:
+    """What a policy must share with a task in order to serve it."""
+    return {
+        "pose": task.recipe.pose,
+        "takes_commands": task.recipe.commanded,
+        "from_falls": bool(task.recipe.fallen),
+    }
+
+
 class FeedbackStrategy(Strategy):
     needs = (Joints,)
 
     def generate(self, context: Context) -> Iterator[FeedbackPolicy]:
         if not context.find(FeedbackPolicy):
-            yield context.once("fresh feedback", lambda: FeedbackPolicy.fresh(context))
+            yield context.once(
+                "first feedback", lambda: _from_library(context) or FeedbackPolicy.fresh(context)
+            )

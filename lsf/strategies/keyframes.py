@@ -22,7 +22,7 @@ from lsf.worlds.state import trimmed
 
 FRAMES = 4
 _PERIOD, _FRAME_SECONDS, _STRETCH_SECONDS, _RISE_SECONDS, _SETTLE_SECONDS = 0.02, 0.35, 0.3, 0.6, 0.4
-_WIDEST_SWING, _FIRST_WIDTH, _POPULATION = 1.5, 0.6, 32
+_WIDEST_SWING, _FIRST_WIDTH, _POPULATION = 1.8, 0.6, 32
 _PATIENCE = 25
 """A side's search starts afresh after so many generations without a success or a better return."""
 _FORGETTING, _TOLERATED = 0.15, 0.02
@@ -51,13 +51,18 @@ class KeyframeSearch(Motion):
         rest, per_second = robot.rest_targets(self.setup["pose"]), robot.time_scale / self.setup["period"]
         offsets, seconds = np.zeros((len(SIDES), FRAMES + 2, len(rest))), np.zeros((len(SIDES), FRAMES + 2))
         seconds[:, 0], seconds[:, -1] = _STRETCH_SECONDS, _SETTLE_SECONDS
+        is_free = robot.target_high - robot.target_low > 1.9 * np.pi
+        low, high = np.where(
+            is_free, [rest - _WIDEST_SWING, rest + _WIDEST_SWING], [robot.target_low, robot.target_high]
+        )
         for index in range(len(SIDES)):
             known = guess if index == side else self.arrays.get(f"{index}/mean")
             if known is not None:
                 frames = known.reshape(FRAMES, -1)
-                targets = rest + frames[:, 1:] @ self._coordinates(robot, index)
-                offsets[index, :FRAMES] = targets.clip(robot.target_low, robot.target_high) - rest
-                seconds[index, :-1] = *(_FRAME_SECONDS * 1.6 ** np.tanh(frames[:, 0])), _RISE_SECONDS
+                # A sine keeps to the range. Clipping would leave a plateau for the search to drift on.
+                waves = np.sin(frames[:, 1:]) @ self._coordinates(robot, index)
+                offsets[index, :FRAMES] = (high + low) / 2 + (high - low) / 2 * waves - rest
+                seconds[index, :-1] = *(_FRAME_SECONDS * 1.6 ** np.sin(frames[:, 0])), _RISE_SECONDS
         if self.setup["mirror"]:
             order, signs = self.setup["mirror"]
             offsets[_RIGHT], seconds[_RIGHT] = offsets[_LEFT][:, order] * signs, seconds[_LEFT]
@@ -106,7 +111,7 @@ class KeyframeSearch(Motion):
         if self.setup["mirror"] and list(SIDES)[side] in ("front", "back"):
             order, signs = self.setup["mirror"]
             rows = np.sign(rows + rows[:, order] * signs)[np.arange(len(rows)) <= order]
-        return rows[rows.any(axis=1)] * np.minimum((robot.target_high - robot.target_low) / 2, _WIDEST_SWING)
+        return rows[rows.any(axis=1)]
 
     def _search_of(self, side: int) -> Store:
         prefix = f"{side}/"

@@ -23,7 +23,7 @@ GOAL = np.dtype(
         *((f"stride_{name}", "f8") for name in ("x", "y", "heading", "yaw")),
     ]
 )
-"""What the recipe asks for now, and how the present stride has gone. docs/extending.md describes the fields."""
+"""What the recipe asks for now, and how the present stride has gone. See docs/extending.md."""
 
 FALLEN_TILT, FALLEN_HEIGHT = math.radians(53), 0.55
 UP_TILT, UP_HEIGHT, STILL_SPEED = math.radians(15), 0.85, 1.0
@@ -33,8 +33,8 @@ class Measured(enum.IntEnum):
     EACH_TICK = 0
     """Summed over an action's ticks."""
     EACH_STRIDE = 1
-    AS_FLAG = 2
-    """1 if it was at any of an action's ticks."""
+    AT_PEAK = 2
+    """The largest over an action's ticks, and at least 0."""
     AS_END = 3
     """A flag that ends the episode, if it is weighted."""
 
@@ -86,17 +86,17 @@ def spin(robot: Record, goal: Record) -> float:
     return abs(robot.turned)
 
 
-@_term(0, 10, Measured.AS_FLAG, needs_touch=True)
+@_term(0, 10, Measured.AT_PEAK, needs_touch=True)
 def root_contact(robot: Record, goal: Record) -> float:
     return robot.root_contact
 
 
-@_term(0, 10, Measured.AS_FLAG, needs_touch=True)
+@_term(0, 10, Measured.AT_PEAK, needs_touch=True)
 def head_contact(robot: Record, goal: Record) -> float:
     return robot.head_contact
 
 
-@_term(0, 10, Measured.AS_FLAG, needs_touch=True)
+@_term(0, 10, Measured.AT_PEAK, needs_touch=True)
 def contact(robot: Record, goal: Record) -> float:
     return max(robot.root_contact, robot.head_contact)
 
@@ -310,7 +310,7 @@ def stand_still(robot: Record, goal: Record) -> float:
 # Getting up.
 
 
-@_term(0, 1)
+@_term(0, 1, Measured.AT_PEAK)
 def rise(robot: Record, goal: Record) -> float:
     """Height alone is greatest in the nearest trap, sitting. A squat on flat feet must count for more."""
     x = y = z = flat = 0.0
@@ -319,7 +319,7 @@ def rise(robot: Record, goal: Record) -> float:
         z, flat = z + robot.foot_height[i] / robot.feet, flat + robot.foot_level[i] / robot.feet
     aside = math.hypot(robot.mass_centre[0] - x, robot.mass_centre[1] - y) / goal.mass_height
     above = min((robot.mass_centre[2] - z) / goal.mass_height, 1.0)
-    return goal.tick * (1.0 + flat) / 2 * (1.0 + above) / 2 * math.exp(-2.0 * aside)
+    return (1.0 + flat) / 2 * (1.0 + above) / 2 * math.exp(-2.0 * aside)
 
 
 @_term(0, 1, Measured.EACH_STRIDE)
