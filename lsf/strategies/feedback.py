@@ -247,12 +247,12 @@ def _from_library(context: Context) -> FeedbackPolicy | None:
     """A copy of the latest policy that this robot has learned for a task of the same kind."""
     task = context.get(Joints)
     for record in reversed(context.library):
-        best = record.modules.get(str(record.champion))
-        if record.robot == context.record.robot and isinstance(best, FeedbackPolicy):
-            if _kind(task).items() <= best.setup.items():
-                context.record.note(f"starts from {best.name!r} of {record.title}")
-                arrays = copy.deepcopy(best.arrays)
-                return FeedbackPolicy(f"feedback from {record.task}", best.setup | task.setup, arrays=arrays)
+        best = record.modules[str(record.champion)]
+        fits = record.robot == context.record.robot and _kind(task).items() <= best.setup.items()
+        if fits and isinstance(best, FeedbackPolicy):
+            context.record.note(f"starts from {best.name!r} of {record.title}")
+            arrays = copy.deepcopy(best.arrays)
+            return FeedbackPolicy(f"feedback from {record.task}", best.setup | task.setup, arrays=arrays)
     return None
 
 

@@ -25,8 +25,9 @@ _PERIOD, _FRAME_SECONDS, _STRETCH_SECONDS, _RISE_SECONDS, _SETTLE_SECONDS = 0.02
 _WIDEST_SWING, _FIRST_WIDTH, _POPULATION = 1.8, 0.6, 32
 _PATIENCE = 25
 """A side's search starts afresh after so many generations without a success or a better return."""
-_FORGETTING, _TOLERATED = 0.15, 0.02
-"""Of a side's rate of success. The search is over when no more than this share of all falls fails."""
+_FORGETTING = 0.15
+_CHECKS, _CHECK_WEIGHT, _TOLERATED = 4, 0.025, 0.015
+"""The best guess's episodes in a turn, their weight in its success, and the failure at which to stop."""
 _FEET, _LEFT, _RIGHT = (list(SIDES).index(name) for name in ("feet", "left", "right"))
 
 
@@ -71,7 +72,7 @@ class KeyframeSearch(Motion):
         )
 
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
-        """One generation for one side. Its candidates all meet the same fall and the same physics."""
+        """One generation for one side. Its candidates meet the same fall, and the best guess a few others."""
         task, period = context.get(Joints), self.setup["period"]
         falls = context.once((self.name, "falls"), lambda: self._falls_by_side(task))
         shares = np.array([len(each) for each in falls]) * (np.arange(len(SIDES)) != _FEET)
@@ -83,25 +84,30 @@ class KeyframeSearch(Motion):
         )
         store, size = self._search_of(side), FRAMES * (1 + len(self._coordinates(task.machine, side)))
         evolution = Evolution(store, np.zeros(size), _FIRST_WIDTH**2 * np.eye(size), _POPULATION)
-        candidates, seed = evolution.ask(rng)[:most], rng.integers(2**63)
+        candidates, (shared, *others) = evolution.ask(rng), rng.integers(2**63, size=1 + _CHECKS)
+        guesses, seeds = (
+            [*candidates, *[store["mean"]] * _CHECKS][:most],
+            [*[shared] * len(candidates), *others],
+        )
         starts, trial = (
             Starts(falls[side if shares.any() else _FEET], 0.0),
             rng.integers(len(task.recipe.trials)),
         )
 
-        def play(guess: Floats) -> tuple[np.ndarray, float]:
+        def play(guess: Floats, seed: int) -> tuple[np.ndarray, float]:
             env = _starting(task.envs(period)[trial], starts)
             result = play_in(self.controller(task.machine, side, guess), env, 1, np.random.default_rng(seed))
             task.check_returns(result["return"])
             return result, stood(trimmed(env.simulation.state, 0), None)
 
-        episodes, successes = zip(*context.in_threads(play, candidates), strict=True)
+        episodes, successes = zip(*context.in_threads(play, guesses, seeds), strict=True)
         results, success = np.concatenate(episodes), self.arrays["success"]
-        evolution.tell(candidates, results["return"])
-        success[side] += _FORGETTING * (np.mean(successes) - success[side])
+        evolution.tell(candidates[:most], results["return"][:_POPULATION])
+        for each in successes[_POPULATION:]:
+            success[side] += _CHECK_WEIGHT * (each - success[side])
         self._keep(side, store, results["return"], any(successes))
         failures = shares @ (1.0 - success) / sum(map(len, falls))
-        context.record.status = f"{1 - failures:.0%} of tries get up"
+        context.record.status = f"{1 - failures:.0%} of falls end standing"
         context.record.about["converged"] = bool(failures < _TOLERATED)
         return results
 
