@@ -4,6 +4,7 @@ import sys
 
 import imageio.v3 as iio
 import imageio_ffmpeg
+import mujoco
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,7 +14,7 @@ from lsf.cli import main
 from lsf.report.films import film
 from lsf.report.films.panel import Take
 from lsf.robots.robot import load_robot
-from lsf.worlds.drawing import frames, gl
+from lsf.worlds.drawing import frames, gl, rendered
 from lsf.worlds.drawing.frames import Frames
 from lsf.worlds.drawing.view import TRAIL
 from lsf.worlds.mazes.maze import Maze
@@ -196,6 +197,20 @@ def test_the_humanoid_appears_where_it_is(monkeypatch, with_gl, camera, where):
     with Frames(trajectory, (240, 240), camera) as camera:
         image = np.asarray(camera.draw(rows)).astype(int)
     assert centre_of(image[..., 0] - image[..., 2] > 80) == pytest.approx(where, abs=0.08)
+
+
+def test_a_fine_mesh_is_drawn_with_fewer_faces_and_the_same_shape():
+    model = mujoco.MjModel.from_xml_string(
+        '<mujoco><asset><mesh name="m" builtin="sphere" params="4"/></asset>'
+        '<worldbody><geom type="mesh" mesh="m"/></worldbody></mujoco>'
+    )
+
+    def volume():
+        return np.linalg.det(model.mesh_vert[model.mesh_face[: model.mesh_facenum[0]]]).sum() / 6
+
+    faces, before = model.mesh_facenum[0], volume()
+    rendered._coarsen(model, 0, 0.2)
+    assert model.mesh_facenum[0] < faces / 3 and volume() == pytest.approx(before, rel=0.04)
 
 
 @pytest.mark.parametrize(

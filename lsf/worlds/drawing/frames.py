@@ -30,27 +30,19 @@ class Frames:
     def __init__(self, trajectory: Trajectory, size: Size, camera: Camera | None = None) -> None:
         self.size, self.chart = size, chart_of(trajectory)
         self.follows = camera != "top" and (camera is not None or trajectory.scene is not None)
-        self.studio = None
-        if trajectory.scene is not None and (gl_context := context_class()):
-            self.studio = Studio(trajectory.scene.model, self.chart.length, size, gl_context)
         self.has_inset = self.follows and trajectory.maze is not None
-        self.aim = Aim(-90.0 if not self.follows else -52.0 if self.has_inset else -32.0)
-        lengths = (
-            _SIDE_LENGTHS
-            if camera == "side"
-            else _MAZE_LENGTHS
-            if self.has_inset or not self.studio
-            else _OPEN_LENGTHS
-        )
-        self.reach = lengths / 2 * self.chart.length
+        scene, length = trajectory.scene, self.chart.length
+        gl_context = scene and context_class()
         if camera == "side":
-            if self.studio is None:
+            if not gl_context:
                 raise InputError("the side camera needs a MuJoCo robot and OpenGL; use top or follow")
-            x, y = trajectory.rows[-1, 1:3] - trajectory.rows[0, 1:3]
-            goes_straight = trajectory.maze is None and math.hypot(x, y) > 2 * self.chart.length
-            self.aim = Aim(
-                -20.0 if self.has_inset else -8.0, 90 + goes_straight * math.degrees(math.atan2(y, x)), 0.35
-            )
+            self.reach, self.aim = _SIDE_LENGTHS / 2 * length, _side_aim(trajectory, length)
+        elif self.has_inset or not gl_context:
+            self.reach, self.aim = _MAZE_LENGTHS / 2 * length, Aim(-52.0)
+        else:
+            self.reach, self.aim = _OPEN_LENGTHS / 2 * length, Aim(-32.0 if self.follows else -90.0)
+        zoom = min(size) / 2 / self.reach if self.follows else View.fitting(self.chart.field, size).zoom
+        self.studio = Studio(scene.model, length, size, gl_context, zoom) if scene and gl_context else None
 
     def draw(self, rows: Floats) -> Image.Image:
         box = self.chart.field
@@ -84,6 +76,13 @@ class Frames:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _side_aim(trajectory: Trajectory, length: float) -> Aim:
+    """Looks across the robot's way; in a maze, over the walls."""
+    x, y = trajectory.rows[-1, 1:3] - trajectory.rows[0, 1:3]
+    goes_straight = trajectory.maze is None and math.hypot(x, y) > 2 * length
+    return Aim(-20.0 if trajectory.maze else -8.0, 90 + goes_straight * math.degrees(math.atan2(y, x)), 0.35)
 
 
 def trail(rows: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
+import shapely
 from PIL import Image
 
 from lsf.arrays import Floats
@@ -19,6 +20,7 @@ _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
 _FIELD_OF_VIEW = 30.0
 _SPARE_GEOMS = 4000
+_MESH_PIXELS, _FEW_FACES = 1.5, 500
 
 
 class Aim(NamedTuple):
@@ -51,7 +53,10 @@ class Puppet:
 class Studio:
     """In place of `mujoco.Renderer`, which can use only the backend that MuJoCo was imported with."""
 
-    def __init__(self, model: mujoco.MjModel, length: float, size: Size, gl_context: Any) -> None:
+    def __init__(
+        self, model: mujoco.MjModel, length: float, size: Size, gl_context: Any, zoom: float
+    ) -> None:
+        """`zoom` is in pixels per metre, and sets the detail of meshes."""
         self.puppet, self.length, self.size = Puppet(model), length, size
         model = self.puppet.model
         model.vis.global_.offwidth, model.vis.global_.offheight = size
@@ -59,6 +64,8 @@ class Studio:
         # With no GPU, the arena's own shadow map and MuJoCo's fine spheres would double a frame's cost.
         model.vis.quality.shadowsize = min(model.vis.quality.shadowsize, 2 * max(size))
         model.vis.quality.numslices, model.vis.quality.numstacks, model.vis.quality.numquads = 16, 8, 1
+        for mesh in range(model.nmesh):
+            _coarsen(model, mesh, _MESH_PIXELS / zoom)
         self.gl = gl_context(*size)
         self.gl.make_current()
         self.context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
@@ -76,6 +83,9 @@ class Studio:
         model.vis.map.zfar = 5 * camera.distance / model.stat.extent
         mujoco.mjv_updateScene(model, data, self.option, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self.scene)
         self._aim_light(view)
+        for sky in (mujoco.mjtRndFlag.mjRND_SKYBOX, mujoco.mjtRndFlag.mjRND_HAZE):
+            self.scene.flags[sky] = aim.elevation > -_FIELD_OF_VIEW
+        path = shapely.get_coordinates(shapely.LineString(path).simplify(0.2 / view.zoom, False))
         add_trail(self.scene, path, self.length, max(1.5, self.size[1] / 200))
 
         self.gl.make_current()
@@ -95,6 +105,23 @@ class Studio:
         self.gl.make_current()
         self.context.free()
         self.gl.free()
+
+
+def _coarsen(model: mujoco.MjModel, mesh: int, cell: float) -> None:
+    """Merges the vertices within each cube of side `cell`. A CAD mesh has many triangles to a pixel."""
+    first, count = model.mesh_faceadr[mesh], model.mesh_facenum[mesh]
+    if count < _FEW_FACES:
+        return
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    cubes = ((vertices - vertices.min(axis=0)) // cell).astype(np.int64)
+    _, cube = np.unique(np.ravel_multi_index(cubes.T, cubes.max(axis=0) + 1), return_inverse=True)
+    vertices[:] = np.column_stack([np.bincount(cube, each) / np.bincount(cube) for each in vertices.T])[cube]
+    corners = cube[model.mesh_face[first : first + count]]
+    kept = first + np.flatnonzero((corners != np.roll(corners, 1, axis=1)).all(axis=1))
+    if len(kept):
+        for table in (model.mesh_face, model.mesh_facenormal, model.mesh_facetexcoord):
+            table[first : first + len(kept)] = table[kept]
+        model.mesh_facenum[mesh] = len(kept)
 
 
 def add_trail(scene: mujoco.MjvScene, path: Floats, length: float, pixels: float) -> None:
