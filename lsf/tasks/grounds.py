@@ -92,8 +92,9 @@ class Grounds:
             min(robot.timestep * trial.timestep_share, max(robot.timestep, period / 3)), period
         )
         # A solver that is cut so short gives other physics, in which a policy from exact ones may fall.
-        is_crude = trial.file_solver and robot.file_solver.get("iterations", math.inf) <= _CRUDE_ITERATIONS
-        timestep = robot.step_near(robot.file_timestep, period) if is_crude else timestep
+        is_crude = robot.file_solver.get("iterations", math.inf) <= _CRUDE_ITERATIONS
+        as_in_file = trial.file_solver == "always" or (trial.file_solver == "if-crude" and is_crude)
+        timestep = robot.step_near(robot.file_timestep, period) if as_in_file else timestep
         scene = build_scene(
             robot,
             PEN if walls else None,
@@ -112,7 +113,7 @@ class Grounds:
         if recipe.randomise:  # Such physics need not be solved exactly, and a warm start then pays.
             scene.model.opt.tolerance = 1e-3
             scene.model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
-        for option, value in robot.file_solver.items() if is_crude else ():
+        for option, value in robot.file_solver.items() if as_in_file else ():
             setattr(scene.model.opt, option, value)
         poses = poses_by_walls(robot, scene) if walls else self._poses(scene)
         stride = robot.ticks(recipe.stride or recipe.duration, period)

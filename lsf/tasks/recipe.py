@@ -26,8 +26,8 @@ class Trial(Disturbances):
     """As a multiple of the robot's own."""
     timestep_share: Annotated[Positive, Field(ge=0.05, le=2)] = 1.0
     """Of the robot's own physics step."""
-    file_solver: StrictBool = False
-    """If the robot's file stops its solver after one or two iterations, use that file's solver and step."""
+    file_solver: Literal["never", "if-crude", "always"] = "never"
+    """When to use the step and solver of the robot's own file. A crude one stops after two iterations."""
     walls: StrictBool = False
     """Start against a wall. Only the terms that keep the robot upright count."""
 
