@@ -1,4 +1,4 @@
-"""The stride clock, which a walking controller and its reward both follow."""
+"""The stride clock and the eased command, which a walking controller and its reward both follow."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,15 @@ class Clock(NamedTuple):
     """The largest commands, with 1 in place of any that is zero."""
     threshold: float
     """It runs while some part of the command is at least this share of its largest."""
+    slew: float
+    """The share of its largest by which the command that is followed may change in a tick."""
+
+    @kernel
+    def follow(self, followed: Floats, command: Floats) -> None:
+        """Moves `followed` towards `command`. A robot that brakes at once goes over its nose."""
+        for i in range(3):
+            most = self.slew * self.speeds[i]
+            followed[i] += min(max(command[i] - followed[i], -most), most)
 
     @kernel
     def runs(self, command: Floats) -> bool:

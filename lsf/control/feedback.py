@@ -13,7 +13,7 @@ from lsf.worlds.state import Record
 
 GRAVITY, GYRO, COMMAND, CLOCK, SWEEP, JOINTS = 0, 3, 6, 9, 11, 14
 """The layout of the inputs. After `JOINTS` come the angles, their speeds and the last action."""
-PHASE, LAST_ACTION = range(2)
+PHASE, FOLLOWED, LAST_ACTION = 0, 1, 4
 """The layout of the memory."""
 LARGEST_ACTION = 6.0
 GYRO_SCALE, ANGLE_SCALE, SPEED_SCALE = 0.5, 2.0, 0.15
@@ -79,8 +79,9 @@ class Feedback(NamedTuple):
         return self.mirrors and memory[PHASE] >= 0.5 - ROUNDING
 
     @kernel
-    def sense(self, observation: Record, command: Floats, memory: Floats) -> None:
+    def sense(self, observation: Record, memory: Floats) -> None:
         """Writes `inputs`."""
+        command = memory[FOLLOWED:LAST_ACTION]
         sensed, count, running = self.sensed, len(self.centre), self.clock.runs(command)
         for i in range(3):
             sensed[GRAVITY + i], sensed[GYRO + i] = observation.gravity[i], GYRO_SCALE * observation.gyro[i]
@@ -101,7 +102,9 @@ class Feedback(NamedTuple):
     def act(
         self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
     ) -> None:
-        self.sense(observation, command, memory)
+        self.clock.follow(memory[FOLLOWED:LAST_ACTION], command)
+        command = memory[FOLLOWED:LAST_ACTION]
+        self.sense(observation, memory)
         for i in range(len(self.inputs)):
             self.values[0][i] = (self.inputs[i] - self.input_shift[i]) * self.input_scale[i]
         evaluate_one(self.layers, self.values)

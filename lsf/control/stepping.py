@@ -22,6 +22,7 @@ _TOP_TURNING_RATE = 1.0
 _LIFT = {True: 0.11, False: 0.22}
 _SLACK = 0.05
 """In leg lengths: how high a foot is lifted, and how much further it must be able to reach down."""
+_SECONDS_TO_FULL = 0.35
 _LEAST_COMMAND = 0.04
 """As a share of the largest. Below it the robot stands."""
 
@@ -106,7 +107,12 @@ class Stepping:
     def clock(self, period: float, commanded: bool) -> Clock:
         """A half stride is a whole number of ticks, so that both halves are alike."""
         ticks = 2 * max(2, round(self.stride_seconds / period / 2))
-        return Clock(1 / ticks, np.where(self.speeds > 0, self.speeds, 1.0), _LEAST_COMMAND * commanded)
+        return Clock(
+            1 / ticks,
+            np.where(self.speeds > 0, self.speeds, 1.0),
+            _LEAST_COMMAND * commanded,
+            period / _SECONDS_TO_FULL,
+        )
 
     @cached_property
     def centre(self) -> Floats:

@@ -45,7 +45,7 @@ class FeedbackPolicy(Motion):
         derived: dict[str, Any] = {
             "period": period,
             "hidden": list(settings.hidden),
-            "clock": [clock.step, clock.speeds.tolist(), clock.threshold if steps else 1e9],
+            "clock": [clock.step, clock.speeds.tolist(), clock.threshold if steps else 1e9, clock.slew],
             "centre": (stepping.centre if steps else robot.rest_targets(recipe.pose)).tolist(),
             "stepping": (stepping.nominal(period / clock.step) if steps else np.zeros((5, count))).tolist(),
             "scale": np.minimum(
@@ -66,12 +66,12 @@ class FeedbackPolicy(Motion):
         setup, ppo, free = self.setup, self._ppo(), np.array(self.setup["free"])
         count, seen = len(free), ppo.actor.sizes[0]
         order, signs = setup["mirror"] or (range(count), [1.0] * count)
-        mirror, (step, speeds, threshold) = Mirror(np.array(order), np.array(signs, float)), setup["clock"]
+        mirror, (step, speeds, *others) = Mirror(np.array(order), np.array(signs, float)), setup["clock"]
         shift, scale = ppo.input_scaling()
         return Feedback(
             period=setup["period"],
             memory_size=LAST_ACTION + count,
-            clock=Clock(step, np.array(speeds), threshold),
+            clock=Clock(step, np.array(speeds), *others),
             centre=np.array(setup["centre"]),
             stepping=np.array(setup["stepping"]),
             scale=np.array(setup["scale"]) * free,

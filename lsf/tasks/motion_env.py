@@ -62,7 +62,7 @@ class MotionEnv(NamedTuple):
     """Arrays of one GOAL and one TOTALS."""
     observation: np.ndarray
     command: Floats
-    """The goal's own."""
+    """As given. The goal has it eased."""
     action: Floats
     trace: np.ndarray
     """Takes the STATE after each tick, as far as it has room."""
@@ -73,7 +73,7 @@ class MotionEnv(NamedTuple):
     ) -> MotionEnv:
         parts = (
             simulation.observation,
-            goal["command"][0],
+            np.zeros(3),
             np.zeros(len(simulation.body.ctrl)),
             np.zeros(0, STATE),
         )
@@ -84,7 +84,7 @@ class MotionEnv(NamedTuple):
         return self._replace(simulation=self.simulation.recording(self.rules.last_tick))
 
     def episode_arrays(self) -> tuple[np.ndarray, ...]:
-        return *self.simulation.episode_arrays(), self.goal, self.totals, self.rewards.paid
+        return *self.simulation.episode_arrays(), self.goal, self.totals, self.command, self.rewards.paid
 
     @kernel
     def reset(self, rng: np.random.Generator) -> None:
@@ -93,6 +93,8 @@ class MotionEnv(NamedTuple):
         _begin_stride(self.simulation.state[0], self.goal[0])
         self.goal[0].phase = totals["return"] = totals.own = 0.0
         totals.decisions = totals.label = 0
+        for i in range(3):
+            self.goal[0].command[i] = 0.0
         for i in range(len(rewards.paid)):
             rewards.paid[i] = rewards.values[i] = 0.0
         if self.rules.command_share:
@@ -106,11 +108,12 @@ class MotionEnv(NamedTuple):
     def apply(self, rng: np.random.Generator) -> bool:
         simulation, rules, state, goal = self.simulation, self.rules, self.simulation.state[0], self.goal[0]
         simulation.advance(self.action, self.totals[0].label, rng)
+        self.clock.follow(goal.command, self.command)
         if state.ticks <= len(self.trace):
             self.trace[state.ticks - 1] = state
         goal.moving, goal.phase = (
-            self.clock.runs(self.command),
-            self.clock.next_phase(goal.phase, self.command),
+            self.clock.runs(goal.command),
+            self.clock.next_phase(goal.phase, goal.command),
         )
         goal.tilt, goal.roll = max(goal.tilt, state.tilt), max(goal.roll, state.roll)
         ends_stride = state.ticks % rules.stride_ticks == 0
@@ -127,7 +130,7 @@ class MotionEnv(NamedTuple):
     def end_action(self) -> tuple[float, Outcome]:
         """Returns the reward since the last call, and whether the episode goes on."""
         rules, totals, state = self.rules, self.totals[0], self.simulation.state[0]
-        ours, theirs, fell = self.rewards.collect(state, self.goal[0])
+        ours, theirs, ending = self.rewards.collect(state, self.goal[0])
         totals.decisions += 1
         if self.simulation.body.diverged():
             totals["return"] = min(totals["return"], 0.0)
@@ -135,6 +138,7 @@ class MotionEnv(NamedTuple):
         reward = ours + theirs
         if reward < rules.least_reward:
             reward = rules.least_reward
+        reward, fell = reward + ending, ending != 0.0
         totals.own += theirs
         if fell and rules.charges_falls:
             # Ending early ends the costs too. So a fall gives back what was gained, and pays for the worst

@@ -90,16 +90,17 @@ class Rewards(NamedTuple):
                 self.values[i] = max(self.values[i], value)
 
     @kernel
-    def collect(self, state: Record, goal: Record) -> tuple[float, float, bool]:
-        """Ends an action. Returns its reward from lsf's terms and from a user's, and whether it fell."""
-        ours, theirs, fell = 0.0, call(self.function, state, goal) if self.function else 0.0, False
+    def collect(self, state: Record, goal: Record) -> tuple[float, float, float]:
+        """Ends an action. Returns its reward from lsf's terms, from a user's, and from those that end it."""
+        ours, theirs, ending = 0.0, call(self.function, state, goal) if self.function else 0.0, 0.0
         for i in range(len(self.values)):
             reward = self.weights[i] * self.values[i]
             self.earned[i] += reward
-            if i < self.bundled:
+            if self.measured[i] == Measured.AS_END.value:
+                ending += reward
+            elif i < self.bundled:
                 ours += reward
             else:
                 theirs += reward
-            fell |= self.measured[i] == Measured.AS_END.value and reward != 0.0
             self.values[i] = 0.0
-        return ours, theirs, fell
+        return ours, theirs, ending

@@ -47,8 +47,8 @@ def _write_inputs(env: MotionEnv, policy: Feedback, mirrored: bool, out: Reals) 
         out[i] = policy.inputs[i]
     for i in range(3):
         sign, unit = -1.0 if mirrored and i else 1.0, speeds[0] if i < 2 else 1.0
-        out[seen + i] = 2.0 * sign * (state.velocity[i] - env.command[i]) / unit
-        out[seen + 3 + i] = 4.0 * sign * (state.smooth_velocity[i] - env.command[i]) / unit
+        out[seen + i] = 2.0 * sign * (state.velocity[i] - env.goal[0].command[i]) / unit
+        out[seen + 3 + i] = 4.0 * sign * (state.smooth_velocity[i] - env.goal[0].command[i]) / unit
     out[seen + 6] = state.climb * state.time_scale / state.length
     out[seen + 7] = 5.0 * (state.height / state.standing_height - 1.0)
 
@@ -97,7 +97,7 @@ def roll_out(
             )
             rollout.ends[robot, step] = end
             if end == CUT_SHORT or step == steps - 1:
-                policy.sense(env.observation[0], env.command, memory)
+                policy.sense(env.observation[0], memory)
                 _write_inputs(env, policy, policy.is_mirrored(memory), rollout.next_inputs[robot, step])
             if end != GOING_ON:
                 env.write_result(results[robot, step], outcome)

@@ -62,7 +62,12 @@ def _(gait: Gait, inputs: Inputs) -> Outputs:
 @act.register
 def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
     clock, count, phase = policy.clock, len(policy.centre), inputs.memory[feedback.PHASE]
-    command = inputs.command / clock.speeds
+    followed, most = (
+        inputs.memory[np.arange(feedback.FOLLOWED, feedback.LAST_ACTION)],
+        clock.slew * clock.speeds,
+    )
+    followed = followed + (inputs.command - followed).clip(-most, most)
+    command = followed / clock.speeds
     running, mirrored = command.op("Abs").max() >= clock.threshold, (phase >= 0.5 - ROUNDING) * policy.mirrors
     cosine = (phase * math.tau).op("Cos") * running
     sensed = inputs.gravity.join(
@@ -87,11 +92,11 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
     own = own * (policy.scale > 0)
     ahead = (phase + policy.lead).op("Mod", 1.0, fmod=1)
     wave, sweep = running * (ahead * math.tau).op("Sin"), running * (1.0 - (ahead - 0.5).op("Abs") * 4.0)
-    nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * inputs.command) @ policy.stepping
+    nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * followed) @ policy.stepping
     targets = nominal + own * policy.scale + policy.centre
     next_phase = phase + running * clock.step
     return Outputs(
-        targets.clip(policy.low, policy.high), (next_phase * (next_phase < 1 - ROUNDING)).join(own)
+        targets.clip(policy.low, policy.high), (next_phase * (next_phase < 1 - ROUNDING)).join(followed, own)
     )
 
 
