@@ -23,6 +23,7 @@ _LIFT = {True: 0.11, False: 0.22}
 _SLACK = 0.05
 """In leg lengths: how high a foot is lifted, and how much further it must be able to reach down."""
 _SECONDS_TO_FULL = 0.35
+_LARGEST_SAG = math.radians(10)
 _LEAST_COMMAND = 0.04
 """As a share of the largest. Below it the robot stands."""
 
@@ -88,6 +89,12 @@ class Stepping:
     def mass_height(self) -> float:
         data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
         return float(data.body(self.robot.root).subtree_com[2])
+
+    @property
+    def level(self) -> Floats:
+        """Gravity in the robot's frame when its trunk is level, which soft legs at rest may not leave it."""
+        up = self.robot.up
+        return -self.robot.axes @ (np.round(up) if np.abs(up).max() > math.cos(_LARGEST_SAG) else up)
 
     @property
     def lift(self) -> float:

@@ -61,7 +61,7 @@ class Ground:
         goal = np.zeros(1, GOAL)
         goal["tick"], goal["speeds"] = simulation.period / robot.time_scale, stepping.speeds
         goal["lift"], goal["leg_joints"] = stepping.lift, stepping.in_legs.sum()
-        goal["mass_height"] = stepping.mass_height
+        goal["mass_height"], goal["level"] = stepping.mass_height, stepping.level
         goal["distance"], goal["angle"] = recipe.distance, recipe.radians
         goal["foot_turn"][0, : len(stepping.feet)] = stepping.turns
         rewards = Rewards.of(self.weights, self.own, simulation.state, goal)

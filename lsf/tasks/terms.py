@@ -16,7 +16,7 @@ from lsf.worlds.state import MOST_FEET, Record
 GOAL = np.dtype(
     [
         ("tick", "f8"),
-        *((name, "f8", 3) for name in ("command", "speeds")),
+        *((name, "f8", 3) for name in ("command", "speeds", "level")),
         *((name, "f8") for name in ("moving", "phase", "lift", "leg_joints", "mass_height")),
         ("foot_turn", "f8", MOST_FEET),
         *((name, "f8") for name in ("distance", "angle", "advance", "drift", "turned", "tilt", "roll")),
@@ -181,7 +181,7 @@ def bounce(robot: Record, goal: Record) -> float:
 
 @_term(0, 1)
 def lean(robot: Record, goal: Record) -> float:
-    return goal.tick * (robot.gravity[0] ** 2 + robot.gravity[1] ** 2)
+    return goal.tick * ((robot.gravity[0] - goal.level[0]) ** 2 + (robot.gravity[1] - goal.level[1]) ** 2)
 
 
 @_term(0, 50)
