@@ -85,7 +85,9 @@ class Studio:
         self._aim_light(view)
         for sky in (mujoco.mjtRndFlag.mjRND_SKYBOX, mujoco.mjtRndFlag.mjRND_HAZE):
             self.scene.flags[sky] = aim.elevation > -_FIELD_OF_VIEW
-        path = shapely.get_coordinates(shapely.LineString(path).simplify(0.2 / view.zoom, False))
+        path = shapely.get_coordinates(
+            shapely.LineString(path).simplify(0.2 / view.zoom, preserve_topology=False)
+        )
         add_trail(self.scene, path, self.length, max(1.5, self.size[1] / 200))
 
         self.gl.make_current()
