@@ -119,6 +119,24 @@ def test_learning_next_to_nothing_and_rolling_over_are_told(tmp_path):
     assert "rolling over in 1 of 2 runs, in 50% of its last episodes" in falling
 
 
+def test_a_motions_plots_show_its_stored_gait_and_terms(tmp_path):
+    gait = {
+        "gait/time": np.arange(3.0),
+        "gait/touching": np.array([[True], [False], [True]]),
+        "gait/angles": np.array([[0.0], [0.5], [0.25]]),
+        "gait/angle_limits": np.array([[-1.0, 1.0]]),
+        "gait/torque_limits": np.array([[-2.0, 2.0]]),
+        "terms/advance": np.array([3.0]),
+        "terms/tilt": np.array([-1.0]),
+    }
+    record = played(task="walk", about={"gait": {"feet": ["toe"], "joints": ["hip"]}}, **gait)
+    record.figures = {"velocity_miss": 0.5, "stayed_up": 0.1}
+    _, page = reported(made_run(tmp_path, lambda job: [record], tasks=[{"recipe": "walk", "episodes": 30}]))
+    assert "walk has a velocity miss of 0.5 m/s" in page and "it stayed up in 10% of its tests" in page
+    assert [row["toe"] for row in rows_of(tmp_path / "figures" / "footfalls-1-walk.csv")] == ["1", "0", "1"]
+    assert [row["share"] for row in rows_of(tmp_path / "figures" / "terms-1-walk.csv")] == ["0.75", "0.25"]
+
+
 def test_each_plot_comes_with_the_data_that_it_draws(compared):
     figures = compared[0].path / "figures"
     plots = "learning-curves", "by-steps", "intervals-maze", "mazes", "strategies"

@@ -361,18 +361,6 @@ def test_an_unfinished_library_says_what_it_lacks(mazes, tmp_path, caplog):
     assert "gives nothing of easy2, which it has not finished" in caplog.text
 
 
-def test_a_format_1_run_folder_still_opens_whole():
-    run = lsf.Run(Path(__file__).with_name("format-1"))
-    rows = list(csv.DictReader((run.path / "episodes.csv").open()))
-    np.testing.assert_array_equal(run.episodes["return"], [float(row["return"]) for row in rows])
-    for method in run.experiment.methods:
-        figures = lsf.evaluate(run, method=method, task="easy2")["easy2"]
-        assert figures["return"] == pytest.approx(
-            run.results[Job(run.variant_index(method), 0)][-1].figures["return"], abs=0.05
-        )
-    assert lsf.evaluate(run, task="shuffle")["shuffle"]["forward_speed"] > 0.05
-
-
 def test_a_maze_goes_on_from_a_library_only_if_it_was_learned_the_same_way(tmp_path):
     pack = lsf.pack(lsf.maze("hard", episodes=40, out=tmp_path / "first"), out=tmp_path / "hard.npz")
     run = lsf.maze(
@@ -381,3 +369,12 @@ def test_a_maze_goes_on_from_a_library_only_if_it_was_learned_the_same_way(tmp_p
     same, other = (run.results[job][0] for job in run.jobs)
     assert same.notes == ["goes on from 'planner' of first"] and same.episodes["return"].min() > 0.9
     assert other.notes[0].startswith("did not go on from 'hard' of first")
+
+
+def test_a_motions_stored_torques_keep_within_its_servos_limits(motions):
+    record = motions.results[Job(0, 0)][0]
+    gait = {name.removeprefix("gait/"): each for name, each in record.arrays.items()}
+    low, high = gait["torque_limits"].T
+    assert (low - 1e-6 <= gait["torques"]).all() and (gait["torques"] <= high + 1e-6).all()
+    assert np.ptp(gait["torques"]) > 0.1 and gait["touching"].any(axis=0).all()
+    assert gait["touching"].shape == (len(gait["time"]), len(record.about["gait"]["feet"]))

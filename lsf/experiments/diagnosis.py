@@ -14,6 +14,7 @@ _LEAST_SPEED, _LEAST_TURNING_RATE = 0.05, 0.1
 """In body lengths and in radians per second."""
 _MOST_ROLLOVERS = 0.25
 """As a share of the final episodes."""
+_SKILL_SHARES = {"stayed_up": "stayed up", "success": "got up"}
 _TRAVEL_TERMS = ("advance", "forward", "travel")
 
 
@@ -28,11 +29,15 @@ def diagnose(sample: Sample) -> Iterator[str]:
         figures = idle[0].figures
         rate = f"{abs(figures['turning_rate']):.2g} rad/s" if recipe.turns else f"{figures['speed']:.2g} m/s"
         yield f"it learned next to nothing{where(idle)} ({rate}). {_likely_cause(idle[0], recipe)}"
+    for share, what in _SKILL_SHARES.items():
+        if recipe and (failing := [each for each in records if each.figures.get(share, 1.0) < 0.5]):
+            result = f"it {what} in {failing[0].figures[share]:.0%} of its tests"
+            yield f"it did not learn its skill{where(failing)}: {result}. {_likely_cause(failing[0], recipe)}"
     falling = [each for each in records if _share(each, Outcome.ROLLED_OVER) > _MOST_ROLLOVERS]
     if sample.spec.maze and falling:
-        share = _share(falling[0], Outcome.ROLLED_OVER)
+        rolled = _share(falling[0], Outcome.ROLLED_OVER)
         yield (
-            f"the robot kept rolling over{where(falling)}, in {share:.0%} of "
+            f"the robot kept rolling over{where(falling)}, in {rolled:.0%} of "
             "its last episodes. Its motions are likely unstable when chained, or against walls: pre-train "
             "them for longer, and check their roll-overs with `lsf evaluate`"
         )
@@ -46,16 +51,17 @@ def _barely_moves(record: Record, recipe: Recipe) -> bool:
 
 
 def _likely_cause(record: Record, recipe: Recipe) -> str:
-    episodes = len(record.episodes)
-    if episodes < recipe.episodes / 2:
-        return (
-            f"The budget is likely too short: {episodes:,} episodes, where the recipe has {recipe.episodes:,}"
-        )
+    spent, usual = (record.steps, recipe.steps) if recipe.steps else (len(record.episodes), recipe.episodes)
+    if spent < usual / 2:
+        unit = "steps" if recipe.steps else "episodes"
+        return f"The budget is likely too short: {spent:,} {unit}, where the recipe has {usual:,}"
     if _share(record, Outcome.DIVERGED) > 0.5:
         return "The simulation kept diverging: shorten its step with --set robot.timestep=SECONDS"
     if _share(record, Outcome.ROLLED_OVER) + _share(record, Outcome.GAVE_UP) > 0.5:
         return "Most episodes ended early in a fall: check the rest pose with `lsf inspect`"
-    if all(module.strategy != "gait" for module in record.modules.values()):
+    if not (recipe.commanded or recipe.fallen) and all(
+        module.strategy != "gait" for module in record.modules.values()
+    ):
         return "Its strategies likely need more episodes; `gait` is the quickest to find a motion"
     return (
         "Keeping still likely paid best: check with `lsf inspect` that the servos can carry the robot, "

@@ -29,12 +29,21 @@ def stride_period(trajectory: Trajectory) -> float | None:
     return float(rows[lags[1:-1][dips][0], 0] - rows[0, 0])
 
 
+def typical_moment(trajectory: Trajectory, start: float, end: float) -> float:
+    """The middle of that time; in a tour of commands, of the one that is held longest in it."""
+    rows = trajectory.rows[(trajectory.rows[:, 0] >= start) & (trajectory.rows[:, 0] <= end)]
+    if trajectory.actions and len(rows):
+        labels, counts = np.unique(rows[:, 3], return_counts=True)
+        return float(np.median(rows[rows[:, 3] == labels[counts.argmax()], 0]))
+    return (start + end) / 2
+
+
 def _gait(trajectory: Trajectory) -> tuple[dict[str, list[str]], Store]:
     """Returns the names of the joints and of the bodies that touch the floor, and the arrays."""
     assert trajectory.scene is not None
     rows, model = trajectory.rows[:-1], trajectory.scene.model
     if period := stride_period(trajectory):
-        start = period * (rows[-1, 0] // period // 2)
+        start = typical_moment(trajectory, 0.0, rows[-1, 0]) // period * period
         rows = rows[(rows[:, 0] >= start) & (rows[:, 0] <= start + _STRIDES * period)]
     rows, data = rows[:: len(rows) // 300 + 1], mujoco.MjData(model)
     states, joints, gear = _states(trajectory, rows), driven_joints(model), model.actuator_gear[:, :1]
@@ -50,11 +59,12 @@ def _gait(trajectory: Trajectory) -> tuple[dict[str, list[str]], Store]:
         "joints": [model.joint(joint).name for joint in joints],
         "feet": [model.body(foot).name or f"body {foot}" for foot in feet],
     }
-    return names, {
+    # A row does not hold the state of a servo that lags, from which its torque would follow.
+    known = {} if model.na or model.nhistory else {"gait/torques": np.array(torques, np.float32)}
+    return names, known | {
         "gait/time": rows[:, 0],
         "gait/touching": touching[:, feet],
         "gait/angles": states[0][:, model.jnt_qposadr[joints]].astype(np.float32),
-        "gait/torques": np.array(torques, np.float32),
         "gait/angle_limits": model.jnt_range[joints] * model.jnt_limited[joints, None],
         "gait/torque_limits": np.sort(model.actuator_forcerange * gear)
         * model.actuator_forcelimited[:, None],

@@ -83,6 +83,7 @@ def _gait_plots(record: Record, name: str, title: str) -> Iterator[Plot]:
     figure = new_figure(0.9 + _ROW_HEIGHT * len(joints))
     left, right = figure.subplots(1, 2, sharey=True)
     _draw_ranges(left, gait["angles"], gait["angle_limits"], "angle (rad)")
+    gait.setdefault("torques", np.full(gait["angles"].shape, np.nan))
     _draw_ranges(right, gait["torques"], gait["torque_limits"], "torque (N m)")
     _label_rows(left, joints)
     right.tick_params(left=False)

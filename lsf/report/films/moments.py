@@ -7,7 +7,7 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
-from lsf.experiments.gait import stride_period
+from lsf.experiments.gait import stride_period, typical_moment
 from lsf.worlds.trajectory import Trajectory
 
 USUAL_SNAPSHOTS, MOST_SNAPSHOTS = 60, 600
@@ -42,7 +42,7 @@ def _phases(trajectory: Trajectory, start: float, end: float) -> Floats:
     period = stride_period(trajectory)
     if period is None or period > end - start:
         return _distinct(np.linspace(start, end, PHASES))
-    first = start + period * ((end - start) // period // 2)
+    first = max(start, min(typical_moment(trajectory, start, end) // period * period, end - period))
     return _distinct(first + period * np.arange(PHASES) / PHASES)
 
 
