@@ -21,7 +21,7 @@ class Clock(NamedTuple):
     """The share of its largest by which the command that is followed may change in a tick."""
 
     @kernel
-    def follow(self, followed: Floats, command: Floats) -> None:
+    def ease(self, followed: Floats, command: Floats) -> None:
         """Moves `followed` towards `command`. A robot that brakes at once goes over its nose."""
         for i in range(3):
             most = self.slew * self.speeds[i]

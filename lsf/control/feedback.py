@@ -102,7 +102,7 @@ class Feedback(NamedTuple):
     def act(
         self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
     ) -> None:
-        self.clock.follow(memory[FOLLOWED:LAST_ACTION], command)
+        self.clock.ease(memory[FOLLOWED:LAST_ACTION], command)
         command = memory[FOLLOWED:LAST_ACTION]
         self.sense(observation, memory)
         for i in range(len(self.inputs)):

@@ -108,7 +108,7 @@ class MotionEnv(NamedTuple):
     def apply(self, rng: np.random.Generator) -> bool:
         simulation, rules, state, goal = self.simulation, self.rules, self.simulation.state[0], self.goal[0]
         simulation.advance(self.action, self.totals[0].label, rng)
-        self.clock.follow(goal.command, self.command)
+        self.clock.ease(goal.command, self.command)
         if state.ticks <= len(self.trace):
             self.trace[state.ticks - 1] = state
         goal.moving, goal.phase = (
