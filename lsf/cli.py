@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib.metadata
+import io
 import logging
 import os
 import sys
@@ -360,6 +361,8 @@ class _ToStderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Python's last collection of garbage takes a tenth of a short command.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may have no ∞, nor a user's names.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("lsf")
     before = log.handlers, log.propagate, log.level
     log.handlers, log.propagate = [_ToStderr()], False

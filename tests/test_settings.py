@@ -1,5 +1,6 @@
 """What users write is checked before any work starts."""
 
+import os
 import pkgutil
 import re
 import shutil
@@ -136,9 +137,14 @@ def test_the_command_alone_gives_help_and_it_tells_its_version(capsys):
     assert main(["--version"]) == 0 and re.fullmatch(r"lsf \d+\.\d+\.\d+\n", capsys.readouterr().out)
 
 
-def test_help_and_list_import_neither_numba_nor_mujoco():
+def test_the_list_imports_neither_numba_nor_mujoco_and_prints_in_any_encoding():
     code = "import sys, lsf.cli; lsf.cli.main(['list']); assert not {'numba', 'mujoco'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-c", code],
+        check=True,
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
 
 
 def test_an_override_of_a_two_way_recipe_is_mirrored_with_it():
