@@ -59,7 +59,7 @@ class Fusion:
         rows["score"] = self._scores(results)
         rows["behavior"] = list(self.record.modules).index(behavior.name)
         behavior.stats.observe(rows["score"].tolist(), self.settings.forgetting)
-        self.record.steps += int(self.context.task.steps(results).sum())
+        self.record.steps += int(behavior.steps(self.context, results).sum())
         self.record.arrays["episodes"] = self.rows[:end]
         return behavior
 

@@ -39,8 +39,12 @@ class Behavior(Module):
         results, left = list[np.ndarray](), context.steps_left
         while left > 0 and len(results) < count:
             results.append(context.task.run(context, self, 1, rng, learning=True))
-            left -= context.task.steps(results[-1]).sum()
+            left -= self.steps(context, results[-1]).sum()
         return np.concatenate(results)
+
+    def steps(self, context: Context, results: np.ndarray) -> Ints:
+        """The control steps of each episode."""
+        return context.task.steps(results)
 
     def finish(self) -> None:
         """Drops what it keeps only for its next turn, when the task is over."""

@@ -1,6 +1,7 @@
 """LS-Feedback (ours): a small network that senses the robot, trained by PPO over many robots at once."""
 
 import copy
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, Self, cast
@@ -11,18 +12,18 @@ from lsf.control.clock import Clock
 from lsf.control.feedback import JOINTS, LAST_ACTION, Feedback, Mirror
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.library import Record
-from lsf.learning.ppo import GOING_ON, Ppo, Rates, Rollout, first_arrays
+from lsf.learning.ppo import Ppo, Rates, first_arrays
 from lsf.robots.robot import Robot
+from lsf.tasks.fleet import Fleet
 from lsf.tasks.joints import Joints, Motion
-from lsf.tasks.rollouts import PRIVILEGED, Episodes, roll_out
+from lsf.tasks.rollouts import PRIVILEGED, mean_miss
 from lsf.worlds.outcome import EPISODE, Outcome
 
-_PERIOD = 0.02
-_ROBOTS_PER_STREAM = 16
-"""Each such group has a random stream of its own, so the number of threads changes nothing."""
+_PERIOD, _TIME_SCALES = 0.02, (1.0, 2.5)
+"""50 Hz suits robots from our humanoid to a person's size. Others get a period in proportion."""
+_NEVER = 1e9
 _UPDATES_PER_TURN = 4
 _FIRST_SHORTENING = 2.0
-_UNDER_WAY = tuple(f"under_way_{name}" for name in Episodes._fields)
 _LEAST_UPDATES, _LATEST_WIDENING, _SURVIVAL = 20, 0.25, 0.7
 """It is widened after so many updates, once that share of episodes lasts; or at that share of the budget."""
 
@@ -32,35 +33,6 @@ class FeedbackPolicy(Motion):
 
     promise = 1.0
     replaces_parent = True
-
-    @classmethod
-    def fresh(cls, context: Context) -> FeedbackPolicy:
-        task, settings = context.get(Joints), context.settings.feedback
-        robot, recipe, stepping = task.machine, task.recipe, task.stepping
-        # 50 Hz suits robots from our humanoid to a person's size. Others get it in proportion.
-        period = robot.period_near(_PERIOD * robot.time_scale / min(max(robot.time_scale, 1.0), 2.5))
-        clock, steps = stepping.clock(period, recipe.commanded), bool(stepping.legs) and not recipe.fallen
-        mirror = stepping.mirror if steps and not recipe.turns else None
-        count, strategies = len(robot.joint_qpos), context.settings.strategies or context.task.strategies
-        derived: dict[str, Any] = {
-            "period": period,
-            "hidden": list(settings.hidden),
-            "clock": [clock.step, clock.speeds.tolist(), clock.threshold if steps else 1e9, clock.slew],
-            "centre": (stepping.centre if steps else robot.rest_targets(recipe.pose)).tolist(),
-            "stepping": (stepping.nominal(period / clock.step) if steps else np.zeros((5, count))).tolist(),
-            "scale": np.minimum(
-                settings.action_scale * (4 if recipe.fallen else 1),
-                (robot.target_high - robot.target_low) / 4,
-            ).tolist(),
-            "lead": clock.step * (0.75 + stepping.lag / period),
-            "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
-            # It starts small only if the strategy that would widen it is on offer.
-            "free": (stepping.in_legs | (not steps) | ("freeing" not in strategies)).tolist(),
-            "command_share": settings.first_command_share
-            if recipe.commanded and "accelerating" in strategies
-            else 1.0,
-        }
-        return cls("feedback", task.setup | _kind(task) | derived)
 
     def controller(self, robot: Robot, explores: bool = False) -> Feedback:
         setup, ppo, free = self.setup, self._ppo(), np.array(self.setup["free"])
@@ -95,33 +67,29 @@ class FeedbackPolicy(Motion):
         """A few updates, and as many more as it takes for an episode to end."""
         if not self.arrays:
             self._begin(context, rng)
-        task, settings = context.get(Joints), context.settings.feedback
-        self.setup = self.setup | {
-            "command_range": (
-                self.setup["command_share"] * task.stepping.speeds * task.recipe.commanded
-            ).tolist()
-        }
-        episodes, ended = self._episodes_under_way(context), np.zeros(0, EPISODE)
-        for update in range(10**9):
-            left = context.steps_left - ended["decisions"].sum() - episodes.begun.sum()
+        task, settings, share = context.get(Joints), context.settings.feedback, self.setup["command_share"]
+        largest = share * task.stepping.speeds * task.recipe.commanded
+        self.setup = self.setup | {"command_range": largest.tolist()}
+        fleet = Fleet(task, self.arrays, self.controller(task.machine), settings.robots, share)
+        ppo, free, ended = self._ppo(), np.array(self.setup["free"]), np.zeros(0, EPISODE)
+        for update in itertools.count():
+            left = context.steps_left - ended["decisions"].sum() - fleet.steps_under_way
             if len(ended) and (update >= _UPDATES_PER_TURN or left <= 0 or len(ended) >= most):
                 break
             steps = max(1, math.ceil(min(settings.steps, left / settings.robots)))
-            rollout, results = self._collect(context, episodes, steps, steps * settings.robots >= left, rng)
-            ended = np.append(ended, results.T[rollout.ends.T != GOING_ON])
-            task.check_returns(rollout.rewards)
-            self._ppo().update(
-                rollout, np.array(self.setup["free"]), self._rates(context), rng, context.in_threads
-            )
+            cut = fleet.staggered(self.arrays["updates"][0], steps) | (steps * settings.robots >= left)
+            policy = self.controller(task.machine, explores=True)
+            rollout, results = fleet.run(policy, steps, cut, rng, context.in_threads)
+            ppo.update(rollout, free, self._rates(context), rng, context.in_threads)
+            ended = np.append(ended, results)
         lasted = np.mean(ended["outcome"] == Outcome.TIME_OUT)
         self.arrays["survival"] += min(1.0, len(ended) / settings.robots) * (lasted - self.arrays["survival"])
         if task.recipe.commanded:
-            _note_miss(context.record, rollout, self.setup["clock"][1][0])
+            _note_miss(context.record, *mean_miss(rollout, policy))
         return ended[:most]
 
     def finish(self) -> None:
-        for name in _UNDER_WAY:
-            self.arrays.pop(name, None)
+        Fleet.forget(self.arrays)
 
     def trained_enough(self, context: Context) -> bool:
         is_steady = self.arrays["survival"][0] >= _SURVIVAL or context.progress >= _LATEST_WIDENING
@@ -170,77 +138,42 @@ class FeedbackPolicy(Motion):
             settings.minibatches,
         )
 
-    def _episodes_under_way(self, context: Context) -> Episodes:
-        """They are scratch that only this release can read, so they start anew if their shapes differ."""
-        robots, period = context.settings.feedback.robots, self.setup["period"]
-        envs = context.get(Joints).envs(period)
-        widths = (
-            max(env.simulation.body.state_size for env in envs),
-            max(sum(array.nbytes for array in env.episode_arrays()) // 8 for env in envs),
-            LAST_ACTION + len(self.setup["free"]),
-        )
-        kinds = zip(widths, (float, np.int64, float), strict=True)
-        blank = Episodes(
-            np.zeros(robots, np.int64), *(np.zeros((robots, width), kind) for width, kind in kinds)
-        )
-        if any(
-            np.shape(self.arrays.get(name, ())) != each.shape
-            for name, each in zip(_UNDER_WAY, blank, strict=True)
-        ):
-            self.arrays.update(zip(_UNDER_WAY, blank, strict=True))
-        return Episodes(*(self.arrays[name] for name in _UNDER_WAY))
 
-    def _collect(
-        self, context: Context, episodes: Episodes, steps: int, is_last: bool, rng: np.random.Generator
-    ) -> tuple[Rollout, np.ndarray]:
-        task, count, ppo = context.get(Joints), len(episodes.begun), self._ppo()
-        rollout = Rollout.empty(count, steps, ppo.critic.sizes[0], len(ppo.log_spread))
-        results = np.zeros((count, steps), EPISODE)
-        trials = [index for index, trial in enumerate(task.recipe.trials) if not trial.walls]
-        # Each robot's first episode is cut at another update, so that they do not all start and end together.
-        updates_per_episode = math.ceil(task.envs(self.setup["period"])[0].rules.last_tick / steps)
-        is_cut = (np.arange(count) % updates_per_episode == self.arrays["updates"][0]) | is_last
-        groups = np.array_split(np.arange(count), max(len(trials), count // _ROBOTS_PER_STREAM))
-        shared = self.controller(task.machine, explores=True)
-
-        def play(group: int, seed: int) -> None:
-            env, policy = task.envs(shared.period)[trials[group % len(trials)]], shared.with_own_scratch()
-            share = env.rules.command_share * self.setup["command_share"]
-            env = env._replace(
-                clock=policy.clock, rules=env.rules._replace(command_share=share, pays_early=True)
-            )
-            # Pushes and commands widen together.
-            events = env.simulation.events._replace(
-                push=env.simulation.events.push * self.setup["command_share"]
-            )
-            env = env._replace(simulation=env.simulation._replace(events=events))
-            arrays = tuple(array.reshape(-1).view(np.int64) for array in env.episode_arrays())
-            roll_out(
-                env,
-                arrays,
-                policy,
-                episodes,
-                groups[group],
-                is_cut,
-                np.random.default_rng(seed),
-                rollout,
-                results,
-            )
-
-        context.in_threads(play, range(len(groups)), rng.integers(2**63, size=len(groups)))
-        return rollout, results
-
-
-def _note_miss(record: Record, rollout: Rollout, top_speed: float) -> None:
-    """For the progress line and the report. It includes the moments just after a new command or a push."""
-    misses = rollout.inputs[..., 3 - PRIVILEGED : 6 - PRIVILEGED] / 4
-    planar, turning = (
-        top_speed * np.hypot(misses[..., 0], misses[..., 1]).mean(),
-        np.abs(misses[..., 2]).mean(),
-    )
+def _note_miss(record: Record, planar: float, turning: float) -> None:
+    """For the progress line and the report."""
     curve = record.arrays.get("curve/velocity_miss", np.zeros((0, 2)))
     record.arrays["curve/velocity_miss"] = np.vstack([curve, (record.steps, planar)])
     record.status = f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
+
+
+def _fresh(context: Context) -> FeedbackPolicy:
+    task, settings = context.get(Joints), context.settings.feedback
+    robot, recipe, stepping = task.machine, task.recipe, task.stepping
+    period = robot.period_near(_PERIOD * robot.time_scale / float(np.clip(robot.time_scale, *_TIME_SCALES)))
+    clock, takes_steps = stepping.clock(period, recipe.commanded), bool(stepping.legs) and not recipe.fallen
+    mirror = stepping.mirror if takes_steps and not recipe.turns else None
+    centre = stepping.centre if takes_steps else robot.rest_targets(recipe.pose)
+    nominal = stepping.nominal(period / clock.step) if takes_steps else np.zeros((5, len(centre)))
+    scale = settings.action_scale * (4 if recipe.fallen else 1)
+    # It starts small only if the strategy that would widen it is on offer.
+    strategies = context.settings.strategies or context.task.strategies
+    starts_slow, holds_arms = (
+        recipe.commanded and "accelerating" in strategies,
+        takes_steps and "freeing" in strategies,
+    )
+    derived = {
+        "period": period,
+        "hidden": list(settings.hidden),
+        "clock": [clock.step, clock.speeds.tolist(), clock.threshold if takes_steps else _NEVER, clock.slew],
+        "centre": centre.tolist(),
+        "stepping": nominal.tolist(),
+        "scale": np.minimum(scale, (robot.target_high - robot.target_low) / 4).tolist(),
+        "lead": clock.step * (0.75 + stepping.lag / period),
+        "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
+        "free": (stepping.in_legs | (not holds_arms)).tolist(),
+        "command_share": settings.first_command_share if starts_slow else 1.0,
+    }
+    return FeedbackPolicy("feedback", task.setup | _kind(task) | derived)
 
 
 def _from_library(context: Context) -> FeedbackPolicy | None:
@@ -270,6 +203,4 @@ class FeedbackStrategy(Strategy):
 
     def generate(self, context: Context) -> Iterator[FeedbackPolicy]:
         if not context.find(FeedbackPolicy):
-            yield context.once(
-                "first feedback", lambda: _from_library(context) or FeedbackPolicy.fresh(context)
-            )
+            yield context.once("first feedback", lambda: _from_library(context) or _fresh(context))

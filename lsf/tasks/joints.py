@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lsf.arrays import Floats, Store
+from lsf.arrays import Floats, Ints, Store
 from lsf.control import python
 from lsf.control.controller import Controller, Primitive
 from lsf.control.stepping import Stepping
@@ -88,6 +88,10 @@ class Motion(Behavior, Need):
         controller = self.compiled_controller(robot)
         ticks = robot.ticks(self.setup["stride"], controller.period)
         return Primitive.of(controller, np.zeros(3), ticks, self.restarts)
+
+    def steps(self, context: Context, results: np.ndarray) -> Ints:
+        period = self.setup.get("period") or context.get(Joints).machine.tick
+        return np.round(results["sim_seconds"] / period).astype(np.int64)
 
     def report_arrays(self, context: Context) -> Store:
         sums = context.get(Joints).term_sums(context, self)

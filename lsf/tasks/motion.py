@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from lsf.arrays import Floats, Ints
+from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
 from lsf.fusion.context import Behavior, Context, Task
 from lsf.fusion.library import Record
@@ -136,11 +136,6 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         played = results["sim_seconds"] / len(self.recipe.trials)
         is_cut = (results["outcome"] == Outcome.TIME_OUT) & (played < 0.95 * full)
         return results["return"] / np.where(is_cut | (results["outcome"] == Outcome.GAVE_UP), played, full)
-
-    def steps(self, results: np.ndarray) -> Ints:
-        """A gait's decision is a stride, and a DCOB policy's several ticks, but feedback decides at each."""
-        ticks = np.round(results["sim_seconds"] / self.machine.tick).astype(np.int64)
-        return np.where(ticks < 2.9 * results["decisions"], results["decisions"], ticks)
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool

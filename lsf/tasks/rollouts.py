@@ -1,4 +1,4 @@
-"""Many robots' episodes, advanced a few steps at a time in one environment, for PPO."""
+"""The compiled loop that advances robots' episodes by a few steps, and records them for PPO."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from lsf.learning.ppo import CUT_SHORT, ENDED, GOING_ON, Rollout
 from lsf.tasks.motion_env import MotionEnv
 from lsf.worlds.outcome import Outcome
 
+_SMOOTH_MISS_SCALE = 4.0
 PRIVILEGED = 8
 """How many inputs the critic has beyond the policy's."""
 
@@ -48,9 +49,17 @@ def _write_inputs(env: MotionEnv, policy: Feedback, mirrored: bool, out: Reals) 
     for i in range(3):
         sign, unit = -1.0 if mirrored and i else 1.0, speeds[0] if i < 2 else 1.0
         out[seen + i] = 2.0 * sign * (state.velocity[i] - env.goal[0].command[i]) / unit
-        out[seen + 3 + i] = 4.0 * sign * (state.smooth_velocity[i] - env.goal[0].command[i]) / unit
+        out[seen + 3 + i] = (
+            _SMOOTH_MISS_SCALE * sign * (state.smooth_velocity[i] - env.goal[0].command[i]) / unit
+        )
     out[seen + 6] = state.climb * state.time_scale / state.length
     out[seen + 7] = 5.0 * (state.height / state.standing_height - 1.0)
+
+
+def mean_miss(rollout: Rollout, policy: Feedback) -> tuple[float, float]:
+    """In m/s and rad/s, the moments just after a new command or a push included."""
+    forward, left, turning = rollout.inputs[..., 3 - PRIVILEGED : 6 - PRIVILEGED].T / _SMOOTH_MISS_SCALE
+    return float(policy.clock.speeds[0] * np.hypot(forward, left).mean()), float(np.abs(turning).mean())
 
 
 @kernel
