@@ -178,7 +178,7 @@ def render(
     if live:
         viewer.play(takes, options)
         return None
-    return film.write_film(takes, stored.path, options)
+    return film.write_film(takes, stored.outputs, options)
 
 
 def export(
@@ -231,7 +231,7 @@ def drive(
         driving.drive_by_keyboard(revived)
         return None
     take = driving.drive_by_table(revived, user_path(commands))
-    return film.write_film([take], stored.path, options.model_copy(update={"task": "drive"}))
+    return film.write_film([take], stored.outputs, options.model_copy(update={"task": "drive"}))
 
 
 def inspect(

@@ -34,6 +34,11 @@ def bundled(kind: Kind) -> dict[str, Path]:
     return {path.stem: path for path in paths if path.stem not in _NOT_CHOICES}
 
 
+def trained_runs() -> dict[str, Path]:
+    """The run folders of the skills that ship trained."""
+    return {path.parent.name: path.parent for path in sorted(data_root().glob("primitives/*/config.toml"))}
+
+
 def bundled_methods() -> dict[str, dict[str, Any]]:
     return tomllib.loads((data_root() / "sims" / "methods.toml").read_text(encoding="utf-8"))
 

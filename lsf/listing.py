@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lsf.bundled import bundled, bundled_methods
+from lsf.bundled import bundled, bundled_methods, trained_runs
 
 _STRATEGIES = {
     "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
@@ -28,7 +28,8 @@ def catalogue() -> dict[str, dict[str, str]]:
     }
     files["robots"] = {"point": "The author's 2-D robot, with no physics."} | files["robots"]
     descriptions = {name: table["description"] for name, table in bundled_methods().items()}
-    return files | {"methods": descriptions, "strategies": _STRATEGIES}
+    runs = dict.fromkeys(trained_runs(), "A skill that ships trained: evaluate, render, drive or export it.")
+    return files | {"trained runs": runs, "methods": descriptions, "strategies": _STRATEGIES}
 
 
 def _first_sentence(path: Path) -> str:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsf.bundled import trained_runs
 from lsf.errors import InputError, unknown
 from lsf.experiments.archive import Archive
 from lsf.experiments.experiment import Experiment, Variant
@@ -59,6 +60,9 @@ class Run:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = user_path(path)
+        self.is_bundled = str(path) in trained_runs() and not self.path.exists()
+        if self.is_bundled:
+            self.path = trained_runs()[str(path)]
         config = self.path / CONFIG
         if not config.is_file():
             raise InputError(f"{self.path} is not a run folder: it has no {CONFIG}")
@@ -66,6 +70,11 @@ class Run:
         self.digest = hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
         self.experiment = Experiment.parse(migrate_config(table, config), config)
         self.variants: list[Variant] = list(self.experiment.variants())
+
+    @property
+    def outputs(self) -> Path:
+        """The folder for its films, which is never inside the installed package."""
+        return Path() if self.is_bundled else self.path
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"

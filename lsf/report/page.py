@@ -29,7 +29,7 @@ from lsf.report.translation import translation_plots
 
 def write_report(runs: Sequence[Run], out: Path | None, locked: bool = False) -> Path:
     """Returns the page. With `locked`, the caller holds the run's folder and has written episodes.csv."""
-    if len(runs) > 1 or out is not None:
+    if len(runs) > 1 or out is not None or runs[0].is_bundled:
         study = Study(runs)
         with new_folder(out, "report") as folder:
             return _write(study, folder)
