@@ -22,7 +22,7 @@ _TOP_TURNING_RATE = 1.0
 _LIFT = {True: 0.11, False: 0.22}
 _SLACK = 0.05
 """In leg lengths: how high a foot is lifted, and how much further it must be able to reach down."""
-_SECONDS_TO_FULL = 0.35
+_SECONDS_TO_FULL = 0.25
 _LARGEST_SAG = math.radians(10)
 _LEAST_COMMAND = 0.04
 """As a share of the largest. Below it the robot stands."""
