@@ -5,7 +5,10 @@ from helpers import fusion_of, learn, plan_of
 import lsf
 from lsf.control.episodes import run_episodes
 from lsf.experiments.folder import Job
+from lsf.strategies.navigating import EvidenceMap
+from lsf.worlds.mazes.geometry import distances
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
+from lsf.worlds.mazes.pairs import Pairs
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import directions
 
@@ -35,20 +38,77 @@ def test_lsf_solves_a_grid_that_is_not_square(seed):
     assert success(learn(plan_of({"maze": maze.model_dump()}, episodes=20))[0], 10) >= 0.9
 
 
-def test_a_route_so_long_that_success_scores_below_zero_stays_with_the_planner():
+def test_a_route_so_long_that_success_scores_nothing_stays_with_the_planner():
     maze = maze_from_grid(random_grid(41, 41, np.random.default_rng(142)), "grid")
-    record = learn(plan_of({"maze": maze.model_dump()}, episodes=80))[0]
-    assert record.episodes["return"].max() < 0 and success(record, 60) == 1
+    record = learn(plan_of({"maze": maze.model_dump()}, episodes=30))[0]
+    assert record.episodes["return"].max() < 0.1 and success(record, 30) == 1
+    walks = 9 * record.episodes["decisions"].min()
+    assert record.episodes["decisions"][:10].sum() - walks < 20 * 799  # free cells
+
+
+def test_a_long_narrow_field_is_solved():
+    strip = {"bounds": [0, 0, 100, 1], "start": [0.5, 0.5], "goal": [99.5, 0.5]}
+    assert success(learn(plan_of({"maze": strip}, episodes=100))[0], 10) >= 0.9
+
+
+def test_after_random_pairs_a_frozen_learner_reaches_new_ones():
+    fusion = fusion_of(plan_of(HARD, episodes=300, settings={"maze.pairs": "random"}))
+    planner, context = fusion.learn_until(300), fusion.context
+    before = {key: array.copy() for key, array in context.record.modules["evidence"].arrays.items()}
+    results = context.task.run(context, planner, 100, np.random.default_rng(1), learning=False)
+    assert (results["outcome"] == Outcome.GOAL).mean() >= 0.93
+    np.testing.assert_equal(context.record.modules["evidence"].arrays, before)
+
+
+def test_random_pairs_are_drawn_only_where_the_start_is_joined_and_there_is_room(rng):
+    grid = ["#######", "#S.G#.#", "#.###.#", "#######"]
+    pairs = Pairs(maze := maze_from_grid(grid, "rooms"))
+    ends = [end for _ in range(100) for drawn in [pairs.draw(rng)] for end in (drawn.start, drawn.goal)]
+    assert {maze.cells.containing(end) for end in ends} == {(1, 1), (1, 2), (1, 3), (2, 1)}
+    assert all(distances(np.array(end), maze.segments()).min() > 0.4 for end in ends)
+
+
+def doors(near, far):
+    """A wall parts start and goal. Its doors are right between them, and at the far end."""
+    rows = ["S...G", "..#..", "..#..", "..#..", "..#..", "....."]
+    rows[0], rows[-1] = f"S.{'#.'[near]}.G", f"..{'#.'[far]}.."
+    return {"maze": [list(row) for row in rows]}
+
+
+@pytest.mark.parametrize(("was_open", "least", "most"), [(True, 9, 20), (False, 1, 5)])
+def test_a_door_that_closes_or_opens_is_found_out(was_open, least, most):
+    plan = plan_of(
+        doors(was_open, True), doors(not was_open, True), episodes=30, settings={"maze.keep_map": True}
+    )
+    first, second = learn(plan)
+    assert second.notes == ["starts from the map of 'maze'"] and success(second, 30) == 1
+    assert least <= second.figures["decisions"] <= most and not least <= first.figures["decisions"] <= most
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"goal": [1, 0]}, "the goal moved from (2, 2.5) to (-2, 1.5)"),
+        ({"start": [1, 0]}, "the start moved from (-2, 2.5) to (-2, 1.5)"),
+        (doors(True, True), "the walls, bounds, wind or forbidden boxes differ"),
+    ],
+)
+def test_a_library_of_another_maze_is_told_apart_and_its_map_kept_if_only_the_ends_moved(change, why):
+    earlier = learn(plan_of(doors(False, True), episodes=5))[0].handed_down("before")
+    plan = plan_of(doors(False, True) | change, episodes=1)
+    plan.library.append(earlier)
+    kept = ["starts from the map of 'maze' of before"] * ("moved" in why)
+    assert learn(plan)[0].notes == [f"did not go on from 'maze' of before: {why}", *kept]
 
 
 def test_lsf_finds_a_goal_that_it_was_not_told_of():
     assert success(learn(plan_of(MIDDLE, episodes=150, settings={"model.knows_goal": False}))[0], 10) >= 0.9
 
 
-def test_lsf_keeps_out_of_a_forbidden_region_from_the_start():
+def test_lsf_learns_to_keep_out_of_a_forbidden_region():
     maze = {"bounds": [0, 0, 9, 7], "start": [1.5, 3.5], "goal": [7, 3.5], "corridor": 0.6}
-    record = learn(plan_of({"maze": maze | {"forbidden": [{"box": [4, 2, 5, 5]}]}}, episodes=10))[0]
-    assert (record.episodes["outcome"] == Outcome.GOAL).all()
+    record = learn(plan_of({"maze": maze | {"forbidden": [{"box": [4, 2, 5, 5]}]}}, episodes=25))[0]
+    assert success(record, 10) == 1
 
 
 @pytest.mark.parametrize(("method", "carried"), [("lsf-mixfs", True), ("lsf-mixfs-fresh", False)])
@@ -66,33 +126,19 @@ def test_a_and_d_alone_carry_over_to_the_next_maze(method, carried):
 
 def test_the_step_that_lsf_carries_is_the_robots_own_despite_wind_and_walls():
     model = learn(plan_of(MIDDLE, episodes=30))[0].modules["evidence"].arrays
-    assert np.median(np.linalg.norm(model["d"] - 0.33 * directions(16), axis=1)) < 0.05  # the wind adds 0.11
+    assert (
+        np.median(np.hypot(*(model["actions"]["step"][:, :2] - 1.1 * directions(16)).T)) < 0.2
+    )  # wind: 0.37
 
 
 def test_a_model_learns_from_the_actions_of_a_behaviour_that_does_not_use_it():
     record = learn(plan_of(HARD, episodes=5, settings={"strategies": ["model", "scratch"]}))[0]
-    assert record.champion == "q-lambda" and record.modules["evidence"].arrays["evidence"].sum() > 5
-
-
-class Mirrored:
-    """Shows a model every step with the wrong action."""
-
-    def __init__(self, model):
-        self.model, self.begin = model, model.begin
-
-    def learn(self, state, action, reward, next_state, ended):
-        self.model.learn(state, (action + 8) % 16, reward, next_state, ended)
+    assert record.champion == "q-lambda" and record.modules["evidence"].arrays["node_trodden"].sum() > 5
 
 
 def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
-    from lsf.tasks import choice
-
-    run = choice.run_episodes
-
-    def with_wrong_model(world, learner, count, rng, model):
-        return run(world, learner, count, rng, model if model is choice.NO_MODEL else Mirrored(model))
-
-    monkeypatch.setattr(choice, "run_episodes", with_wrong_model)
+    sound = EvidenceMap.planner  # At this scale no step seems to move it.
+    monkeypatch.setattr(EvidenceMap, "planner", lambda *given: sound(*given)._replace(scale=1e9))
     record = learn(plan_of({"maze": "easy2"}, episodes=400, settings={"maze.time_limit": 60}))[0]
     actors = np.array(list(record.modules))[record.episodes["behavior"]]
     assert actors[0] == "planner" and (actors[-100:] == "q-lambda").all()

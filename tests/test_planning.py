@@ -4,8 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracles import at, one_hot_basis, value_iteration
 
-from lsf.control.episodes import run_episodes
-from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dyna import Dyna, Sweeps
 from lsf.learning.dynamics import FeatureMap
@@ -13,12 +11,6 @@ from lsf.learning.gradient_model import GradientModel
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import QLambda, Rates
 from lsf.learning.queue import Queue
-from lsf.learning.sparse import Accumulator
-from lsf.navigation.evidence_model import EvidenceModel, Weighing
-from lsf.navigation.landmarks import Landmarks
-from lsf.navigation.planner import Effort, Planner
-from lsf.worlds.mazes.files import load_maze
-from lsf.worlds.point import PointWorld
 
 
 @given(st.lists(st.one_of(st.none(), st.tuples(st.integers(0, 7), st.integers(0, 3))), max_size=60))
@@ -75,49 +67,3 @@ def test_dyna_sweeps_from_the_goal_reach_the_values_of_value_iteration(rng):
         dyna.sweep(12)
     transitions = (next_units.T[:, None, :] == np.arange(12)[:, None]).astype(float)
     np.testing.assert_allclose(dyna.theta, value_iteration(transitions, rewards, 0.9))
-
-
-def evidence_model(actions, knows_goal=True):
-    basis = grid_basis([-0.9, -0.9], [0.9, 0.9], [10, 10])
-    landmarks = Landmarks(at(0.75, 0, 0.15) * knows_goal, at(-1, -1, 1, 1), np.zeros((0, 5)))
-    return EvidenceModel.stored({}, basis, actions, landmarks, Weighing(0.2, 5.0, 0.2, 0.4))
-
-
-def column_of(model, unit, action):
-    column = Accumulator.empty(100)
-    reward = model.predict(unit, action, column)
-    return column.terms.dense(100), reward
-
-
-def test_the_planner_solves_its_model_as_value_iteration_does(rng):
-    model = evidence_model(8)
-    planner = Planner.stored({}, model, Effort(0.9, 20, 1e-9))
-    run_episodes(PointWorld.of(load_maze("easy1"), 8, 100), planner, 6, rng, model)
-    planner.plan(10**6)
-    columns = [[column_of(model, unit, action) for action in range(8)] for unit in range(100)]
-    transitions = np.array([[column for column, _ in unit] for unit in columns]).transpose(1, 2, 0)
-    rewards = np.array([[reward for _, reward in unit] for unit in columns])
-    expected = value_iteration(transitions, rewards, 0.9).max(axis=1)
-    assert expected.max() > 0.9
-    # The planner keeps only each column's eight largest entries.
-    np.testing.assert_allclose(planner.values.theta.max(axis=1), expected, atol=0.01)
-
-
-def test_an_untried_move_follows_the_free_step_and_one_blocked_try_overrules_it():
-    model = evidence_model(1)
-    model.begin()
-    for y in np.linspace(-0.9, 0.1, 6):
-        model.learn(at(-0.9, y), 0, 0.0, at(-0.5, y), False)
-    unit = 73  # at (−0.3, 0.5)
-    assert column_of(model, unit, 0)[0].argmax() == unit + 2
-    model.learn(at(-0.3, 0.5), 0, 0.0, at(-0.3, 0.5), False)
-    assert column_of(model, unit, 0)[0][unit] == pytest.approx(0.8, abs=0.02)  # less the blocked penalty
-
-
-def test_a_move_over_the_known_edge_has_no_future_and_one_into_the_goal_earns_it():
-    model = evidence_model(1)
-    for y in np.linspace(-0.9, 0.1, 6):
-        model.learn(at(-0.9, y), 0, 0.0, at(-0.5, y + 0.1), False)
-    column, reward = column_of(model, 99, 0)
-    assert (column.sum(), reward) == (0, 0)
-    assert column_of(model, 45, 0)[1] == 0 < column_of(model, 46, 0)[1]

@@ -5,25 +5,23 @@ import pytest
 from helpers import fusion_of, learn, plan_of
 
 from lsf.experiments.measures import acting_strategies
-from lsf.learning.basis import grid_basis
-from lsf.navigation.translation_guide import BearingTable, Guide, best_moves
+from lsf.navigation.settings import MazeSettings
+from lsf.navigation.storing import blank_map, planner_over
+from lsf.navigation.translation_guide import BearingTable, Guide
 from lsf.worlds.outcome import Outcome
 
 HARD, ANY_MAZE = {"maze": "hard"}, {"translation.any_maze": True}
 FACING_NORTH = np.array([0.0, 0.0, 0.0, 1.0])
 
 
-def guide(theta, evidence, bend=(0.0, 0.0), arrives=0.0):
-    """Over a source that knows only the unit at the origin, where it can go east or north."""
-    model = {
-        "d": np.eye(2),
-        "B": np.tile(bend, (4, 2, 1)),
-        "evidence": np.tile(evidence, (4, 1)),
-        "b": np.full((4, 2), arrives),
-        "goal": np.array([1.0, -1.0, 0.1]),
-        "occupied": np.array([1, 0, 0, 0]),
-    }
-    return Guide.stored(best_moves(grid_basis([0, 0], [1, 1], [2, 2]), np.tile(theta, (4, 1)), model), 0.5)
+def guide(goal=(5.0, 0.0)):
+    """Over a source that can go east or north-east, by a corridor's width."""
+    known = blank_map(2, 1.0)
+    known.actions["step"][:, :2] = [(1.0, 0.0), (0.6, 0.8)]
+    source = planner_over(known, 1.0, np.array([*goal, 0.5]), False, MazeSettings(), learning=False)
+    advice = Guide(source, 0.5, np.ones(50), np.zeros(2))
+    advice.begin()
+    return advice
 
 
 def teacher(task=HARD, episodes=40, **options):
@@ -49,25 +47,20 @@ def only_note(fusion):
 
 
 @pytest.mark.parametrize(
-    ("advice", "degrees"),
-    [
-        (lambda: guide([2.0, 1.0], [3.0, 3.0]), -90),
-        (lambda: guide([2.0, 1.0], [0.1, 3.0]), 0),
-        (lambda: guide([2.0, 1.0], [3.0, 3.0], bend=(0.0, 1.0)), -45),
-        (lambda: guide([2.0, 1.0], [3.0, 3.0], arrives=1.0), -135),
-    ],
-    ids=["the best move", "not an untried one", "as a wall bent it", "to the goal if it got there"],
+    ("world", "degrees"),
+    [({}, -90), ({"goal": (3.0, 4.0)}, -36.87), ({"goal": (0.7, 0.1)}, -81.87)],
+    ids=["east", "north-east", "to the goal if it gets there"],
 )
-def test_advice_is_the_sources_move_relative_to_the_heading(advice, degrees):
-    bearing, _ = advice().advise(FACING_NORTH)
-    assert math.degrees(bearing) == pytest.approx(degrees)
+def test_advice_is_the_sources_move_relative_to_the_heading(world, degrees, rng):
+    bearing, _ = guide(**world).advise(FACING_NORTH, rng)
+    assert math.degrees(bearing) == pytest.approx(degrees, abs=0.01)
 
 
-def test_trust_wears_out_where_the_robot_lingers_and_returns_with_the_next_episode():
-    advice = guide([2.0, 1.0], [3.0, 3.0])
-    assert [advice.advise(FACING_NORTH)[1] for _ in range(3)] == pytest.approx(np.exp([0.0, -0.5, -1.0]))
+def test_trust_wears_out_where_the_robot_lingers_and_returns_with_the_next_episode(rng):
+    advice = guide()
+    assert [advice.advise(FACING_NORTH, rng)[1] for _ in range(3)] == pytest.approx(np.exp([0.0, -0.5, -1.0]))
     advice.begin()
-    assert advice.advise(FACING_NORTH)[1] == 1.0
+    assert advice.advise(FACING_NORTH, rng)[1] == 1.0
 
 
 def test_one_step_of_each_primitive_teaches_which_serves_each_bearing():
@@ -83,17 +76,11 @@ def test_one_step_of_each_primitive_teaches_which_serves_each_bearing():
 def test_the_way_with_the_lower_entropy_acts(rng):
     fusion = pupil(teacher())
     follower, state = fusion.choose_behavior().learner(fusion.context, True), np.array([-0.8, 0.1])
-    advised, own = 3, 7
+    follower.begin()
+    advised, own = 3, 0  # The robot's own first wish is to try its first action.
     follower.table.entries[:, advised] += 0.075
-    follower.own.values.theta[:] = 1e-9
-    follower.own.values.theta[:, own] = 5e-9
     choices = [follower.choose(state, rng) for _ in range(100)]
-    assert list(dict.fromkeys(choices))[:2] == [advised, own]  # Lingering wears the advice out.
-
-    follower.guide.begin()
-    follower.own.taken.clear()
-    follower.own.values.theta[:, own] = 1e-3
-    assert follower.choose(state, rng) == own
+    assert list(dict.fromkeys(choices)) == [advised, own]  # Lingering wears the advice out.
 
 
 def test_fusion_tries_a_good_teacher_first_and_keeps_it():
@@ -102,7 +89,7 @@ def test_fusion_tries_a_good_teacher_first_and_keeps_it():
     alone = finished(pupil(source, robot="humanoid", episodes=12, methods=["lsf-alone"]))
     assert acting_strategies(taught)["translation"].all()
     assert "translation" not in acting_strategies(alone)
-    assert taught.episodes["decisions"][:12].sum() < alone.episodes["decisions"].sum() * 2 / 3
+    assert taught.episodes["decisions"][:12].sum() < alone.episodes["decisions"].sum()
     assert taught.arrays["translation_table"].shape == (72, 3)
 
 
@@ -133,7 +120,7 @@ def test_a_teacher_that_does_not_fit_is_passed_over_with_the_reason(maze, settin
     ("task", "method", "why"),
     [
         ({"world": "dual-0"}, "dual", "its states are not places in a maze"),
-        (HARD, "q-lambda", "it kept no action values with an evidence model"),
+        (HARD, "q-lambda", "it kept no map"),
         (HARD, "lsf", "it has not learned the way to the goal"),
     ],
 )

@@ -182,8 +182,9 @@ class MazeEnv(WorldEnv):
 
     def arrange(self, options: dict[str, Any]) -> None:
         cells, maze = _Cells.parse(options, "reset's options"), self.task.maze
-        if cells != _Cells():
-            maze = moved(maze, cells.start, cells.goal)
+        maze = (
+            self.task.draw_pair(self.np_random) if cells == _Cells() else moved(maze, cells.start, cells.goal)
+        )
         if maze is not self.stage["maze"]:
             self.task.place(self.world, maze)
             self.stage["maze"] = maze

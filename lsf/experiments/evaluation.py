@@ -133,7 +133,11 @@ def _with_moved_maze(plan: Plan, index: int, options: EvaluationOptions) -> Plan
     maze = moved(maze, options.start, options.goal)
     logging.getLogger("lsf").info("%s", maze.describe())
     tasks[index] = tasks[index].model_copy(update={"maze": maze})
-    return dataclasses.replace(plan, experiment=plan.experiment.model_copy(update={"tasks": tuple(tasks)}))
+    fixed = {"maze.pairs": "fixed"}
+    methods = {name: each.changed(fixed, "evaluate") for name, each in plan.experiment.method.items()}
+    variants = [each._replace(settings=each.settings.changed(fixed, "evaluate")) for each in plan.variants]
+    experiment = plan.experiment.model_copy(update={"tasks": tuple(tasks), "method": methods})
+    return dataclasses.replace(plan, experiment=experiment, variants=variants)
 
 
 def _check_json_path(path: Path) -> None:

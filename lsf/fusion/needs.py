@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from lsf.arrays import Floats
 from lsf.learning.basis import Basis
 from lsf.learning.q_lambda import Rates
-from lsf.navigation.landmarks import Landmarks
 from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze
 
@@ -65,16 +64,11 @@ class Poses(Need, abc.ABC):
         """x, y and radius. The task changes this array in place before an episode."""
 
 
-class Places(Poses, Choices):
+class Places(Choices, Poses):
     """Poses in one of our mazes, with a basis over its field."""
 
     maze: Maze
     grid: dict[str, Any]
-    cells: float
-
-    @abc.abstractmethod
-    def landmarks(self, knows_goal: bool) -> Landmarks:
-        """What the learner is told of the maze."""
 
     @abc.abstractmethod
     def value_map(self, theta: Floats) -> Floats:

@@ -1,139 +1,291 @@
-"""Keeps θ at the solution of an EvidenceModel, by prioritized sweeping with small back-ups.
+"""The planner: it acts on a map, which it learns from every step.
 
-It holds θ_a[k] = b_a[k] + γ Σ_j P_a[j, k] U[j] exactly, where U[j] is unit j's value as last passed on.
-Passing on a change then costs one multiplication for each way into j.
+It sees a pose, a goal and the index of an action, and nothing else of the world. A pose is (x, y), or
+(x, y, cos, sin) for a robot with a heading.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from lsf.arrays import Floats, Store
-from lsf.compiling import compiled, kernel
-from lsf.learning.boltzmann import boltzmann, draw, largest
-from lsf.learning.linear import LinearValues
-from lsf.learning.queue import Queue
-from lsf.learning.sparse import Accumulator
-from lsf.learning.transitions import END, Transitions
-from lsf.navigation.evidence_model import COLUMN_CAPACITY, EvidenceModel
+from lsf.arrays import Floats
+from lsf.compiling import compiled, helper, kernel
+from lsf.navigation.lattice import (
+    SPACING,
+    STEP_X,
+    STEP_Y,
+    TILE_NODES,
+    TILE_WALLS,
+    Lattice,
+    gather,
+    lay_around,
+    nearest_node,
+    touch_front,
+    wide,
+)
+from lsf.navigation.lookahead import free_move, ground, passing, search
+from lsf.navigation.mapping import SUSPECTED, add_wall, centre_drift, feel, include_drift, mark
+from lsf.navigation.steps import LEAST, guess, include, is_sure, longest, own_step, shift
+from lsf.navigation.values import aim, best_edge, refresh, settle, value_at
+from lsf.navigation.walls import length, toll
 
-_EFFORTS_BEFORE_EPISODE = 10
-"""Bounded, so that a decision's cost does not grow with the bases. More learns no faster."""
-REVISIT_PENALTY = 0.5
-"""An action counts for this much each time that an episode repeats it in one place, so no loop lasts."""
+PROGRESS = np.dtype([("x", "f8"), ("y", "f8"), ("idle", "i8"), ("decisions", "i8")], align=True)
+"""The best place that the episode has reached, and the decisions since."""
+_SIGHT = 2.5
+"""Nodes are laid this far beyond one step."""
+_TREAD_RADIUS, _DANGER_RADIUS = 0.28, 1.3
+_DEEPER = 2
+"""How many more actions it looks ahead when it sees no way forward."""
+_PUSH_AFTER, _BAR_AFTER = 2, 6
+"""Decisions without progress before it pushes where the way leads, and before it bars that way."""
+_JOSTLE = 0.3
+"""The chance of a random safe action while it pushes, which gives it another angle on a narrow gap."""
+_TRIES = 6
+"""How often an action is tried for its own sake, while its step is in doubt."""
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-class Effort(NamedTuple):
-    discount: float
-    after_action: int
-    """How many units pass on their value after each real step."""
-    tolerance: float
-    """The relative change of value that is not worth passing on."""
+class Map(NamedTuple):
+    lattice: Lattice
+    actions: np.ndarray
+    found: Floats
+    """The move that met an untold goal (x, y, dx, dy), and the share of it at which to look."""
 
 
 @compiled
 class Planner(NamedTuple):
-    model: EvidenceModel
-    values: LinearValues
-    effort: Effort
-    passed_on: Floats
-    transitions: Transitions
-    queue: Queue
-    touched: Accumulator
-    policy: Floats
-    taken: Accumulator
-    """How often this episode has taken each action from each unit."""
+    """Learning, it acts on the task's map. Frozen, it starts each episode from a copy, and learns in that."""
 
-    @classmethod
-    def stored(cls, store: Store, model: EvidenceModel, effort: Effort) -> Planner:
-        units, actions = model.b.shape
-        return cls(
-            model,
-            LinearValues.stored(store, model.basis, actions),
-            effort,
-            store.setdefault("passed_on", np.zeros(units)),
-            Transitions.stored(store, units, actions, COLUMN_CAPACITY),
-            Queue.stored(store, units),
-            Accumulator.empty(units),
-            np.zeros(actions),
-            Accumulator.empty(units * actions),
-        )
+    map: Map
+    original: Map
+    frozen: bool
+    scale: float
+    """The lattice's unit of length, in the units of a state."""
+    goal: Floats
+    """x, y and radius in the units of a state, read when an episode begins. A radius of 0 means untold."""
+    depth: int
+    recheck: int
+    """Episodes after which a wall is worth testing again; 0 for never."""
+    beams: np.ndarray
+    scores: Floats
+    """Empty, or filled with each action's cost at every choice."""
+    progress: np.ndarray
 
     @kernel
     def begin(self) -> None:
-        self.taken.clear()
-        self.plan(_EFFORTS_BEFORE_EPISODE * self.effort.after_action)
+        lattice, found = self.map.lattice, self.map.found
+        totals = lattice.totals[0]
+        if self.frozen:
+            _copy(self.original, self.map)
+        self.progress[0]["decisions"] = 0
+        totals["episode"] += 1
+        for tile in range(1, totals["tiles"]):
+            for index in range(tile * TILE_WALLS, tile * TILE_WALLS + lattice.tiles[tile]["walls"]):
+                if lattice.walls[index]["doubted"]:
+                    lattice.walls[index]["doubted"] = 0
+                    touch_front(lattice, lattice.walls[index])
+        x, y, radius = self.goal[0] / self.scale, self.goal[1] / self.scale, self.goal[2] / self.scale
+        if radius == 0.0 and found[4] > 0.0:
+            x, y, radius = found[0] + found[4] * found[2], found[1] + found[4] * found[3], SPACING
+        # Where most new ground has been fatal, a detour through it is no safer than going straight on.
+        lost = totals["losses"] / (totals["losses"] + totals["trodden"] * SPACING**2 + 4.0)
+        danger = math.floor(8.0 * lost**2) / 4.0  # In steps, so that values seldom start afresh.
+        moved = x != totals["goal_x"] or y != totals["goal_y"] or radius != totals["goal_radius"]
+        if self.frozen or moved or danger != totals["unknown_danger"]:
+            totals["unknown_danger"] = danger
+            aim(totals, lattice.nodes, x, y, radius)
 
     @kernel
     def choose(self, state: Floats, rng: np.random.Generator) -> int:
-        """Greedy: the model's hopes for what is untried do the exploring."""
-        self.model.surround(state, self.values.features)
-        self.values.combine()
-        q, taken = self.values.q, self.taken
-        first = self.values.features.at[0] * len(q)
-        discount = self.effort.discount
-        for action in range(len(q)):
-            # Looking ahead from the very state aims better than the units can. It knows less of walls,
-            # though, so it may move a value by only half a step's worth.
-            ahead = self.model.look_ahead(state, self.values.features, action, self.passed_on, discount)
-            q[action] = min(max(ahead, q[action] * discount**0.5), q[action] / discount**0.5)
-            taken.add(first + action, 0.0)
-            q[action] *= REVISIT_PENALTY ** taken.terms.value[taken.place[first + action]]
-        boltzmann(q, 0.0, self.policy)
-        action = draw(self.policy, rng)
-        taken.add(first + action, 1.0)
-        return action
+        lattice, actions, progress = self.map.lattice, self.map.actions, self.progress[0]
+        x, y, heading = _pose(state, self.scale)
+        stride, turn_rate = longest(actions)
+        turns, first = len(state) > 2, progress["decisions"] == 0
+        turning = min(math.ceil(math.pi / turn_rate), 16) if turns else 0  # The decisions to face about.
+        lay_around(lattice, x, y, stride + _SIGHT)
+        progress["decisions"] += 1
+        progress["idle"] += 1
+        cost = best = 0.0
+        for again in range(2):
+            refresh(lattice)
+            cost = settle(
+                lattice, lattice.nearby[: gather(lattice, x, y, 1.5 * SPACING)], x, y, 3.0 * stride + 0.5
+            )
+            walls = lattice.nearby[: gather(lattice, progress["x"], progress["y"], 1.5 * SPACING)]
+            best, node = value_at(lattice, walls, progress["x"], progress["y"], math.inf)
+            stuck = progress["idle"] > _BAR_AFTER + turning
+            if first or stuck or cost <= best - 0.1 * stride:
+                progress["x"], progress["y"], progress["idle"], best = x, y, 0, cost
+            if again:
+                break
+            if stuck and not first:
+                _bar_the_way(lattice, node)
+            elif not (first and self.recheck > 0 and _doubt_a_wall(lattice, self.recheck)):
+                break
+
+        # Where no action gets nearer, look further ahead. Failing that, push where the way leads.
+        choice, idle = 0, progress["idle"] - turning
+        for attempt in range(_DEEPER + 1 if idle > _PUSH_AFTER and idle % 2 else 0, _DEEPER + 2):
+            root, pushing = self.beams[0, 0], attempt > _DEEPER
+            root["x"], root["y"], root["heading"], root["spent"], root["arrived"] = x, y, heading, 0.0, 0
+            depth, reach = (
+                (self.depth, min(1.2 * SPACING / stride, 0.99)) if pushing else (self.depth + attempt, 1.0)
+            )
+            end = search(lattice, actions, self.beams, depth, reach, turns, self.scores)
+            choice = wide(end["first"])
+            if end["rest"] < best - 0.15 * stride or (attempt == _DEEPER and cost > best + 0.3 * stride):
+                break
+        trial = -1 if self.frozen else _action_to_try(lattice, actions, x, y, heading, progress["decisions"])
+        if trial >= 0:
+            progress["idle"] = 0
+            return trial
+        if stride == LEAST or (idle > _PUSH_AFTER + 1 and rng.random() < _JOSTLE):
+            other = int(rng.random() * len(actions))
+            dx, dy = free_move(lattice, actions[other]["step"], x, y, heading, stride)
+            return other if ground(lattice, x, y, dx, dy)[1] < 0.1 else choice
+        return choice
 
     @kernel
     def learn(self, state: Floats, action: int, reward: float, next_state: Floats, ended: bool) -> None:
-        self.plan(self.effort.after_action)
+        """An end with a positive reward is the goal, and any other is to be avoided."""
+        lattice, model, found = self.map.lattice, self.map.actions[action], self.map.found
+        totals, stride = lattice.totals[0], longest(self.map.actions)[0]
+        x, y, heading = _pose(state, self.scale)
+        moved_x, moved_y = next_state[0] / self.scale - x, next_state[1] / self.scale - y
+        ahead, left, turn = own_step(state, next_state, self.scale)
+        lay_around(lattice, x, y, stride + _SIGHT)
+        dx, dy = free_move(lattice, model["step"], x, y, heading, stride)
+        fatal, size = ended and reward <= 0.0, length(dx, dy)
+        model["tries"] += 1
+        totals["losses"] += fatal
+        if ended:
+            guess(model, ahead, left, turn)
+            share = min(1.0, max(1.0, size) / (length(moved_x, moved_y) + 1e-12))
+            if not fatal and self.goal[2] > 0.0:
+                share = passing(totals, x, y, moved_x, moved_y)[0]
+            moved_x, moved_y = share * moved_x, share * moved_y
+        else:
+            clear = toll(lattice.nearby[: gather(lattice, x, y, size)], x, y, dx, dy) == 0.0
+            stopped = size > 0.3 * stride and feel(
+                lattice, x, y, x + moved_x, y + moved_y, dx, dy, is_sure(model)
+            )
+            if len(state) == 2:  # With a heading, a drift averages out of the steps by itself.
+                error_x, error_y = moved_x - dx, moved_y - dy
+                ahead, left = model["step"][0] + error_x, model["step"][1] + error_y
+                if model["count"] and clear and not stopped and length(error_x, error_y) < 0.7 * size:
+                    include_drift(lattice, x + dx / 2, y + dy / 2, error_x, error_y)
+            include(model, ahead, left, turn, clear)
 
-    @kernel
-    def plan(self, most_units: int) -> None:
-        theta, transitions, changed = self.values.theta, self.transitions, self.model.changed.terms
-        for i in range(changed.size[0]):
-            unit, action = divmod(changed.at[i], theta.shape[1])
-            self._read_column(unit, action)
-        changed.size[0] = 0
-        self._queue_touched()
-        for _ in range(most_units):
-            if self.queue.waiting() == 0:
-                break
-            destination = self.queue.take()
-            value = largest(theta[destination])
-            change = value - self.passed_on[destination]
-            self.passed_on[destination] = value
-            link = transitions.first[destination]
-            while link != END:
-                unit, action, weight = transitions.follow(link)
-                link = transitions.following[link]  # Asked for early: in a large model it misses the cache.
-                theta[unit, action] += weight * change
-                self.touched.add(unit, 0.0)
-            self._queue_touched()
+        # A robot that falls where it stands says less of the ground than one that runs into something.
+        danger = min((moved_x**2 + moved_y**2) / stride**2 + 0.05, 1.0) if fatal else 0.0
+        origin = nearest_node(lattice.slots, lattice.tiles, x, y)
+        ends = lattice.nodes[origin]["fatal"]
+        mark(lattice, x, y, moved_x, moved_y, _DANGER_RADIUS if fatal else _TREAD_RADIUS, danger, ends != 0)
+        if len(state) == 2:
+            bit = 1 << action % 64
+            lattice.nodes[origin]["fatal"] = ends & ~bit | bit * (fatal and origin > 0)
+            if ended:  # The steps were first measured in the wind that blows at the start.
+                mean_x, mean_y = centre_drift(lattice.tiles[: totals["tiles"]])
+                shift(self.map.actions, mean_x, mean_y)
 
-    @kernel
-    def _read_column(self, unit: int, action: int) -> None:
-        column, discount = self.model.column, self.effort.discount
-        reward = self.model.predict(unit, action, column)
-        # Summing the series of staying put, here and now, spares sweeping round that loop.
-        column.add(unit, 0.0)
-        repeats = 1.0 / (1.0 - discount * column.terms.value[column.place[unit]])
-        column.remove(column.place[unit])
-        column.terms.scale(discount * repeats)
-        self.transitions.write(unit, action, column)
-        value = reward * repeats
-        for i in range(column.terms.size[0]):
-            value += column.terms.value[i] * self.passed_on[column.terms.at[i]]
-        self.values.theta[unit, action] = value
-        self.touched.add(unit, 0.0)
+        if self.goal[2] > 0.0 or fatal:
+            return
+        if ended and found[4] == 0.0:
+            found[0], found[1], found[2], found[3], found[4] = x, y, moved_x, moved_y, _GOLDEN
+        elif not ended and found[4] > 0.0 and passing(totals, x, y, moved_x, moved_y)[1] < SPACING:
+            found[4] = (found[4] + _GOLDEN) % 1.0
+            aim(
+                totals, lattice.nodes, found[0] + found[4] * found[2], found[1] + found[4] * found[3], SPACING
+            )
 
-    @kernel
-    def _queue_touched(self) -> None:
-        for i in range(self.touched.terms.size[0]):
-            unit = self.touched.terms.at[i]
-            value, known = largest(self.values.theta[unit]), self.passed_on[unit]
-            # Relative, since far from the goal all values are tiny and still decide the route.
-            change = abs(value - known) / max(abs(value), abs(known), 1e-200)
-            if change > self.effort.tolerance:
-                self.queue.put(unit, change)
-        self.touched.clear()
+
+@helper
+def _pose(state: Floats, scale: float) -> tuple[float, float, float]:
+    return state[0] / scale, state[1] / scale, math.atan2(state[3], state[2]) if len(state) > 2 else 0.0
+
+
+@helper
+def _copy(original: Map, copy: Map) -> None:
+    source, target = original.lattice, copy.lattice
+    for tile in range(1, target.totals[0]["tiles"]):
+        target.slots[target.tiles[tile]["slot"]] = 0
+    price = target.totals[0]["unknown_price"]
+    target.totals[0] = source.totals[0]
+    target.totals[0]["unknown_price"] = price
+    for tile in range(1, source.totals[0]["tiles"]):
+        target.tiles[tile], target.slots[source.tiles[tile]["slot"]] = source.tiles[tile], tile
+        for node in range(tile * TILE_NODES, (tile + 1) * TILE_NODES):
+            target.nodes[node] = source.nodes[node]
+        for wall in range(tile * TILE_WALLS, tile * TILE_WALLS + source.tiles[tile]["walls"]):
+            target.walls[wall] = source.walls[wall]
+    for action in range(len(copy.actions)):
+        copy.actions[action] = original.actions[action]
+    for i in range(len(copy.found)):
+        copy.found[i] = original.found[i]
+
+
+@helper
+def _action_to_try(
+    lattice: Lattice, actions: np.ndarray, x: float, y: float, heading: float, decision: int
+) -> int:
+    """One never tried; else, at every other decision, one whose step is in doubt and looks safe; else −1."""
+    choice = -1
+    for index in range(len(actions)):
+        action = actions[index]
+        if action["tries"] == 0:
+            return index
+        if decision % 2 == 0 and action["tries"] < _TRIES and not is_sure(action):
+            dx, dy = free_move(lattice, action["step"], x, y, heading, 1.0)
+            new, danger = ground(lattice, x, y, dx, dy)
+            clear = toll(lattice.nearby[: gather(lattice, x, y, length(dx, dy))], x, y, dx, dy) == 0.0
+            if clear and new < 0.5 and danger < 0.05:
+                choice = index
+    return choice
+
+
+@helper
+def _bar_the_way(lattice: Lattice, node: int) -> None:
+    """Puts a piece across the way from `node`, which no action has been able to follow."""
+    totals, nodes = lattice.totals[0], lattice.nodes
+    x = y = dx = dy = 0.0
+    dearest = -1.0
+    for edges in range(3 if node and nodes[node]["value"] < totals["horizon"] else 0):
+        here, edge = nodes[node], best_edge(nodes, node)[0]
+        ex, ey = totals["goal_x"] - here["x"], totals["goal_y"] - here["y"]
+        cost = here["exit"] - length(ex, ey) if length(ex, ey) < 1.0 else 0.0
+        if edge >= 0:
+            ex, ey, cost = SPACING * STEP_X[edge], SPACING * STEP_Y[edge], here["toll"][edge]
+        if (cost > dearest or (edges == 1 and cost == dearest)) and 0.0 < length(ex, ey) < 1.0:
+            x, y, dx, dy, dearest = here["x"], here["y"], ex, ey, cost
+        if edge < 0:
+            break
+        node = wide(here["next"][edge])
+    if dearest >= 0.0:
+        size, cost = length(dx, dy), min(max(3.0 * dearest, SUSPECTED / 2), 1e9)
+        add_wall(lattice, x + dx / 2, y + dy / 2, dx / size, dy / size, 0.1, cost)
+
+
+@helper
+def _doubt_a_wall(lattice: Lattice, age: int) -> bool:
+    """Opens, for this episode, the stretch of old wall behind which most would be saved. Says if it did."""
+    totals, walls, nodes = lattice.totals[0], lattice.walls, lattice.nodes
+    x = y = 0.0
+    most = 2.0
+    for opening in range(2):
+        for tile in range(1, totals["tiles"]):
+            for index in range(tile * TILE_WALLS, tile * TILE_WALLS + lattice.tiles[tile]["walls"]):
+                wall = walls[index]
+                if opening and wall["cost"] > 0.0 and length(wall["x"] - x, wall["y"] - y) < 0.6:
+                    wall["doubted"], wall["felt"] = 1, totals["episode"]
+                    touch_front(lattice, wall)
+                elif not opening and wall["cost"] > 0.0 and totals["episode"] - wall["felt"] >= age:
+                    dx, dy = SPACING * wall["nx"], SPACING * wall["ny"]
+                    front = nearest_node(lattice.slots, lattice.tiles, wall["x"] - dx, wall["y"] - dy)
+                    back = nearest_node(lattice.slots, lattice.tiles, wall["x"] + dx, wall["y"] + dy)
+                    saved = min(nodes[front]["value"], totals["horizon"]) - nodes[back]["value"]
+                    if saved > most:
+                        x, y, most = wall["x"], wall["y"], saved
+        if most == 2.0:
+            return False
+    return True

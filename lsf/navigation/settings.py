@@ -1,10 +1,10 @@
 """Settings of mazes, and of finding the way in them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool
 
-from lsf.schema import Count, NonNegative, Positive, Schema
+from lsf.schema import Count, NonNegative, Positive, Schema, Whole
 
 
 class MazeSettings(Schema):
@@ -22,6 +22,16 @@ class MazeSettings(Schema):
     """A corridor's width in body lengths, for a MuJoCo robot."""
     time_limit: Annotated[Count, Field(le=200_000)] | None = None
     """Actions per episode. Left out, it follows from the maze and the robot."""
+    pairs: Literal["fixed", "random"] = "fixed"
+    """Whether every episode has the maze's own start and goal, or draws new ones."""
+    unknown_price: Annotated[Positive, Field(ge=1, le=100)] = 2.5
+    """What `lsf` takes untrodden ground to cost while it learns, against 1 for trodden ground."""
+    recheck: Annotated[Whole, Field(le=10**9)] = 30
+    """Episodes after which it tests a wall again that hides a short cut; 0 for never."""
+    keep_map: StrictBool = False
+    """Whether it starts from the map of an earlier maze even if the walls differ."""
+    lookahead: Annotated[Count, Field(le=20)] | None = None
+    """How many actions it looks ahead. Left out, 4 for a robot with a heading and 1 for any other."""
 
 
 class TranslationSettings(Schema):

@@ -7,7 +7,7 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.models import MazeModel
-from lsf.fusion.needs import Places
+from lsf.fusion.needs import Places, Poses
 from lsf.strategies.dyna import PaperModel
 from lsf.strategies.navigating import EvidenceMap
 
@@ -21,10 +21,10 @@ def rescaled(source: Store, ratio: float) -> Store:
 
 class ModelStrategy(Strategy):
     supplementary = True
-    needs = (Places,)
+    needs = (Poses,)
 
     def generate(self, context: Context) -> Iterator[MazeModel]:
-        task, settings = context.get(Places), context.settings.model
+        settings = context.settings.model
         if context.find(MazeModel):
             return
         model = (EvidenceMap if settings.kind == "evidence" else PaperModel)(settings.kind)
@@ -35,6 +35,9 @@ class ModelStrategy(Strategy):
             if record.about["action_space"] != context.record.about["action_space"]:
                 context.record.note(f"passed over the model of {record.title}: it has other actions")
                 continue
-            model.arrays = rescaled(source.arrays, task.maze.corridor / record.about["corridor"])
+            if isinstance(model, EvidenceMap):
+                model.carry_from(context, record)
+            else:
+                model.arrays = rescaled(source.arrays, context.get(Places).unit / record.about["corridor"])
             model.setup["carried_from"] = record.task
         yield model

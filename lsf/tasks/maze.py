@@ -10,29 +10,27 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Observer
 from lsf.fusion.library import Record
-from lsf.fusion.needs import Need, Places, Poses
+from lsf.fusion.needs import Places
 from lsf.learning.basis import grid_basis
-from lsf.navigation.landmarks import Landmarks
 from lsf.navigation.settings import MazeSettings
-from lsf.tasks.choice import ChoiceTask
+from lsf.tasks.mapped import MappedTask
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.mazes.routes import shortest_length
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.point import PointWorld
+from lsf.worlds.point import TOP_SPEED, PointWorld
 from lsf.worlds.trajectory import Trajectory
 from lsf.worlds.world import Recorder
-from lsf.worlds.zones import Zones
 
 MOST_VALUES = 2_000_000
 """Units × actions."""
-_ASSESSED_EPISODES = 5
+_ASSESSED_EPISODES = {"fixed": 5, "random": 20}
 _PATH_POINTS = 2000
 
 
-class MazeTask(ChoiceTask, Places):
+class MazeTask(MappedTask, Places):
     """With the point robot. `RobotMazeTask` puts a MuJoCo robot in its place."""
 
-    strategies = ("hierarchy", "model", "translation", "planning", "scratch")
+    strategies: tuple[str, ...] = ("hierarchy", "model", "translation", "planning", "scratch")
     robot = "point"
     has_heading = False
     scale = 1.0
@@ -48,13 +46,20 @@ class MazeTask(ChoiceTask, Places):
                 f"{maze.name!r} would need {pairs:,} values, and the limit is {MOST_VALUES:,}; "
                 "lower maze.resolution"
             )
-        self.time_limit = settings.time_limit or self.usual_time_limit(shortest_length(maze) / maze.corridor)
-        # The horizon grows with the field, and not with its walls, which the learner is never shown.
-        self.cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
-        self.discount = max(0.9, 1.0 - 4.0 / self.cells)
+        self.pairs, route = None, 0.0
+        if settings.pairs == "random":
+            from lsf.worlds.mazes.pairs import Pairs  # Other tasks are spared its imports.
 
-    def offers(self, need: type[Need], context: Context) -> bool:
-        return super().offers(need, context) and (need is not Poses or bool(self.actions(context)))
+            self.pairs = Pairs(maze, TOP_SPEED * maze.corridor if self.robot == "point" else math.inf)
+            route = self.pairs.longest_route
+            # Q(λ) is not shown the goal, so it could only win a turn by luck.
+            self.strategies = tuple(name for name in self.strategies if name != "scratch")
+        self.time_limit = settings.time_limit or self.usual_time_limit(
+            max(route, shortest_length(maze)) / maze.corridor
+        )
+        # The horizon grows with the field, and not with its walls, which the learner is never shown.
+        cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
+        self.discount = max(0.9, 1.0 - 4.0 / cells)
 
     def goal(self, context: Context) -> Floats:
         return context.once("goal", lambda: np.array([*self.maze.goal, self.maze.goal_radius]))
@@ -115,42 +120,63 @@ class MazeTask(ChoiceTask, Places):
         """Gives one of its worlds the start and the goal of `maze`, from the next reset on."""
         world.zones.place(maze)
 
-    def landmarks(self, knows_goal: bool) -> Landmarks:
-        zones = Zones.of(self.maze)
-        forbidden = np.array([(*zone.box, zone.reward) for zone in self.maze.forbidden]).reshape(-1, 5)
-        return Landmarks(zones.goal * knows_goal, zones.bounds, forbidden)
+    def draw_pair(self, rng: np.random.Generator) -> Maze:
+        """The maze of the next episode."""
+        return self.pairs.draw(rng) if self.pairs else self.maze
 
     def recorder(self, context: Context) -> Recorder:
         return self.world(context).recorder  # type: ignore[attr-defined]
 
-    def path(self, context: Context) -> Floats:
+    def path(self, context: Context, maze: Maze) -> Floats:
         """The recorded episode's (x, y) in the maze's units, as far as the goal."""
         path = self.recorder(context).recorded()[:, 1:3] / self.scale
-        arrived = self.maze.in_goal(path)
+        arrived = maze.in_goal(path)
         return path[: arrived.argmax() + 1] if arrived.any() else path
 
     def run(
         self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
     ) -> np.ndarray:
-        first = learning and "first_path" not in context.record.arrays
-        if first or not learning:
+        results = []
+        for episodes in [1] * count if self.pairs else [count]:
+            maze = self.draw_pair(rng)
+            first = learning and "first_path" not in context.record.arrays
+            results.append(self._play(context, behavior, maze, episodes, rng, learning, recorded=first))
+            if first:
+                context.record.arrays["first_path"] = _thinned(self.path(context, maze))
+        return np.concatenate(results)
+
+    def _play(
+        self,
+        context: Context,
+        behavior: Behavior,
+        maze: Maze,
+        count: int,
+        rng: np.random.Generator,
+        learning: bool,
+        recorded: bool = True,
+    ) -> np.ndarray:
+        if self.pairs:
+            self.place(self.world(context), maze)
+            self.goal(context)[:2] = maze.goal
+        if recorded:
             self.recorder(context).rewind()
-        results = super().run(context, behavior, count, rng, learning)
-        if first:
-            context.record.arrays["first_path"] = _thinned(self.path(context))
-        return results
+        return super().run(context, behavior, count, rng, learning)
 
     def assess(self, context: Context, behavior: Behavior, rng: np.random.Generator) -> dict[str, float]:
         episodes, ratios = [], []
-        for _ in range(context.tests or _ASSESSED_EPISODES):
-            episodes.append(self.run(context, behavior, 1, rng, learning=False))
-            path = self.path(context)
+        for _ in range(context.tests or _ASSESSED_EPISODES[self.settings.pairs]):
+            maze = self.draw_pair(rng)
+            episodes.append(self._play(context, behavior, maze, 1, rng, learning=False))
+            path = self.path(context, maze)
             length = np.hypot(*np.diff(path, axis=0).T).sum()
             arrived = episodes[-1]["outcome"][0] == Outcome.GOAL
-            ratios.append((length / shortest_length(self.maze) if arrived else math.inf, _thinned(path)))
+            ratios.append((length / shortest_length(maze) if arrived else math.inf, _thinned(path)))
         results = np.concatenate(episodes)
         ratios.sort(key=lambda pair: pair[0])
         ratio, context.record.arrays["greedy_path"] = ratios[len(ratios) // 2]
+        if self.pairs:  # The report shows the maze's own start and goal.
+            self._play(context, behavior, self.maze, 1, rng, learning=False)
+            context.record.arrays["greedy_path"] = _thinned(self.path(context, self.maze))
         figures = {
             "success": (results["outcome"] == Outcome.GOAL).mean(),
             "return": results["return"].mean(),
@@ -164,11 +190,9 @@ class MazeTask(ChoiceTask, Places):
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
     ) -> Trajectory:
-        self.recorder(context).rewind()
-        outcome = Outcome(self.run(context, behavior, 1, rng, learning)["outcome"][0])
-        return Trajectory(
-            self.recorder(context).recorded(), self.actions(context), outcome, self.maze, self.scale
-        )
+        maze = self.draw_pair(rng)
+        outcome = Outcome(self._play(context, behavior, maze, 1, rng, learning)["outcome"][0])
+        return Trajectory(self.recorder(context).recorded(), self.actions(context), outcome, maze, self.scale)
 
     def value_map(self, theta: Floats) -> Floats:
         """(rows, columns): each place's best value, over actions and headings."""

@@ -12,7 +12,6 @@ from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.library import Record
 from lsf.fusion.needs import Need, Roles
-from lsf.navigation.landmarks import Landmarks
 from lsf.navigation.settings import MazeSettings
 from lsf.robots.robot import Robot
 from lsf.tasks.maze import MazeTask
@@ -23,7 +22,7 @@ from lsf.worlds.placing import placed, touches_wall
 from lsf.worlds.point import STEPS_PER_ACTION, TOP_SPEED
 from lsf.worlds.scene import build_scene
 from lsf.worlds.trajectory import Trajectory
-from lsf.worlds.zones import EVERYWHERE, Zones
+from lsf.worlds.zones import Zones
 
 _ACTIONS_PER_TURN = 5000
 _ACTIONS_PER_CORRIDOR = {"wheeled": 6, "legged": 12}
@@ -88,9 +87,6 @@ class RobotMazeTask(MazeTask, Roles):
         if self.machine.wheeled:
             return super().action_space(library)
         return f"{digest(motions_by_role(library, self.robot))} at {self.settings.corridor_lengths}"
-
-    def landmarks(self, knows_goal: bool) -> Landmarks:
-        return super().landmarks(knows_goal)._replace(edge=np.array(EVERYWHERE))
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool

@@ -13,7 +13,7 @@ from lsf.worlds.outcome import Outcome
 
 GOAL_REWARD = 1.0
 FAILURE_REWARD = -0.5
-EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
+_EVERYWHERE = (-np.inf, -np.inf, np.inf, np.inf)
 
 _REACHED, _LOST, _FIRST_END = range(3)
 _REWARD, _END = 4, 5
@@ -67,7 +67,7 @@ class Zones(NamedTuple):
         """Unless `walls_hold`, a robot that gets over or through a wall has left the field."""
         start, goal, last, met = np.zeros(2), np.zeros(3), np.zeros(3), np.zeros(3, np.int64)
         if maze is None:
-            return cls(start, goal, np.array(EVERYWHERE), np.zeros((0, 4)), np.zeros((0, 6)), last, met)
+            return cls(start, goal, np.array(_EVERYWHERE), np.zeros((0, 4)), np.zeros((0, 6)), last, met)
         fatal = [
             (*side, zone.reward, Outcome.FORBIDDEN)
             for zone in maze.forbidden

@@ -13,8 +13,6 @@ from lsf.errors import InputError
 from lsf.schema import Count, NonNegative, Number, Positive, Schema
 from lsf.worlds.mazes.geometry import distances, outlines, rows, visible
 
-__all__ = ["Cell", "Cells", "Maze", "describe_cell", "outlines", "rows"]
-
 MAX_CORRIDORS = 128
 """The longest side of a maze, in corridor widths."""
 MAX_ITEMS = {"walls": 6000, "blocks": 6000, "wind": 100, "forbidden": 1000}
