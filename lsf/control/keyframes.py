@@ -1,5 +1,6 @@
 """A controller that gets up: it feels which side it lies on, and plays that side's sequence of poses."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,13 @@ SIDES = {
     "back": (-1, 0, 0),
     "left": (0, 1, 0),
     "right": (0, -1, 0),
+    "askew": (0, 0, -1),
 }
 """What is downmost, and gravity in the robot's frame then. A quadruped on its back is on its `head`."""
-DOWN = np.array(list(SIDES.values()), float)
+_STEEPNESS, _LEVEL = 10.0, math.cos(math.radians(13))
+SCORES = np.array([(*down, 0.0) for down in SIDES.values()])
+SCORES[0] = 0.0, 0.0, -_STEEPNESS, (1.0 - _STEEPNESS) * _LEVEL
+"""A side scores its row times (gravity, 1). So `feet` beats `askew` only if the robot is level."""
 BEGUN, SIDE, TICK, START = range(4)
 """The layout of the memory. From `START` on are the offsets that the sequence began with."""
 
@@ -55,9 +60,9 @@ class Keyframes(NamedTuple):
             for i in range(1, len(memory)):
                 memory[i] = 0.0
             nearest = -2.0
-            for each in range(len(DOWN)):
-                along = 0.0
+            for each in range(len(SCORES)):
+                along = SCORES[each, 3]
                 for i in range(3):
-                    along += DOWN[each, i] * observation.gravity[i]
+                    along += SCORES[each, i] * observation.gravity[i]
                 if along > nearest:
                     nearest, memory[SIDE] = along, each

@@ -95,8 +95,14 @@ class KeyframeSearch(Motion):
         )
 
         def play(guess: Floats, seed: int) -> tuple[np.ndarray, float]:
-            env = _starting(task.envs(period)[trial], starts)
-            result = play_in(self.controller(task.machine, side, guess), env, 1, np.random.default_rng(seed))
+            env, controller = (
+                _starting(task.envs(period)[trial], starts),
+                self.controller(task.machine, side, guess),
+            )
+            # One try, or it learns sequences that work only when repeated.
+            ticks = min(int(controller.ticks[[_FEET, side]].sum()), env.rules.last_tick)
+            env = env._replace(rules=env.rules._replace(last_tick=ticks, stride_ticks=ticks))
+            result = play_in(controller, env, 1, np.random.default_rng(seed))
             task.check_returns(result["return"])
             return result, stood(trimmed(env.simulation.state, 0), None)
 

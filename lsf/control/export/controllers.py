@@ -155,7 +155,7 @@ def _(own: keyframes.Keyframes, inputs: Inputs) -> Outputs:
     changes = np.diff(own.offsets, axis=1, prepend=0.0).reshape(-1, count)
     targets = shares @ changes + start * (1.0 - shares[frames * np.arange(sides)].sum()) + own.rest
 
-    along = inputs.gravity @ keyframes.DOWN.T
+    along = inputs.gravity @ keyframes.SCORES[:, :3].T + keyframes.SCORES[:, 3]
     nearest = ((along >= along.max()) * np.arange(sides)).max()
     goes_on, begun = tick < side @ own.ticks.sum(axis=1, keepdims=True), tick * 0.0 + 1.0
     return Outputs(
