@@ -56,8 +56,11 @@ class TaskSpec(OneTask):
         return self.robot != POINT and self.world is None
 
     def with_budget_for(self, robot: Robot | None) -> Self:
-        steps = self.recipe and robot and robot.must_balance and self.recipe.balancing_steps
-        return self.model_copy(update={"steps": steps}) if steps else self
+        if not (self.recipe and self.recipe.steps_if and robot) or robot.wheeled:
+            return self
+        holds = {"biped": len(robot.stance().legs) <= 2, "balancing": robot.must_balance}
+        budgets = [steps for kind, steps in self.recipe.steps_if.items() if holds[kind]]
+        return self.model_copy(update={"steps": max(budgets)}) if budgets else self
 
 
 class Variant(NamedTuple):

@@ -210,7 +210,7 @@ def _tasks(
         if isinstance(table.get("terms"), dict):
             table["terms"] = {name: _code_path(each, path.parent) for name, each in table["terms"].items()}
         if given.episodes is not None or given.steps is not None or "steps" in recipe_changes:
-            table.pop("balancing_steps", None)
+            table.pop("steps_if", None)
         ways = Recipe.parse(table, path).ways()
         return [task(written.name or way.name, way.episodes, way.steps, recipe=way) for way in ways]
     if isinstance(written.maze, dict):

@@ -124,7 +124,7 @@ class Settings(Schema):
             "reward_function",
             "terms",
             "steps",
-            "balancing_steps",
+            "steps_if",
         }:
             raise InputError(f"{key} must be the same for every method; set it in the recipe itself")
         return changes

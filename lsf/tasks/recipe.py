@@ -47,8 +47,8 @@ class Recipe(Schema):
     episodes: Episodes = 3000
     steps: Count | None = None
     """A budget in control steps, in place of `episodes`."""
-    balancing_steps: Count | None = None
-    """The same, for a robot that falls over unless it balances."""
+    steps_if: dict[Literal["biped", "balancing"], Count] = Field(default_factory=dict)
+    """The same for a robot on two legs, and for one that falls over unless it balances."""
     duration: Seconds = 3.0
     stride: Seconds | None = None
     """With this, the motion is a maze action that lasts so long."""
