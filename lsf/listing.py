@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsf.bundled import bundled, bundled_methods, trained_runs
 
-_STRATEGIES = {
+STRATEGY_DESCRIPTIONS = {
     "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
     "gait": "a periodic motion, improved by CMA-ES",
     "feedback": "a small network that senses the robot, trained by PPO",
@@ -29,7 +29,7 @@ def catalogue() -> dict[str, dict[str, str]]:
     files["robots"] = {"point": "The author's 2-D robot, with no physics."} | files["robots"]
     descriptions = {name: table["description"] for name, table in bundled_methods().items()}
     runs = dict.fromkeys(trained_runs(), "A skill that ships trained: evaluate, render, drive or export it.")
-    return files | {"trained runs": runs, "methods": descriptions, "strategies": _STRATEGIES}
+    return files | {"trained runs": runs, "methods": descriptions, "strategies": STRATEGY_DESCRIPTIONS}
 
 
 def _first_sentence(path: Path) -> str:

@@ -62,3 +62,15 @@ def test_it_serves_as_a_library(folder):
     theirs = [record for record in context.library if record.origin == folder.name]
     assert theirs[0].robot == context.task.robot and not theirs[0].notes
     assert all(type(module) is not Module for record in theirs for module in record.modules.values())
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_stored_modules_name_no_class(folder):
+    run = lsf.Run(folder)
+    kinds = {
+        module.kind
+        for records in run.results.values()
+        for each in records
+        for module in each.modules.values()
+    }
+    assert {"gait", "planner", "dyna"} <= kinds and all(map(str.islower, kinds))

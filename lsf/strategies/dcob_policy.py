@@ -35,6 +35,7 @@ _VARIATION_SIZE = 0.35
 class DcobPolicy(JointSetMotion):
     """Each row of the array `plan` is an action: its least and greatest speed factor, radius and target."""
 
+    KIND = "dcob"
     promise = 0.5
     restarts = True
 

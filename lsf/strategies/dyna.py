@@ -23,6 +23,8 @@ from lsf.worlds.zones import GOAL_REWARD
 class PaperModel(MazeModel):
     """Simple or MixFS, with the reward model of Eq. 6."""
 
+    KIND = "gradient-model"
+
     def model(self, context: Context) -> GradientModel:
         return context.once(self.name, lambda: self._build(context))
 
@@ -51,6 +53,8 @@ class PaperModel(MazeModel):
 
 class DynaPolicy(ValuePolicy):
     """The paper's: Dyna-MG with Q(λ)."""
+
+    KIND = "dyna"
 
     def learner(self, context: Context, learning: bool) -> Learner:
         learner, settings = self.q_lambda(context, learning), context.settings.planning

@@ -31,6 +31,7 @@ _LEAST_UPDATES, _LATEST_WIDENING, _SURVIVAL = 20, 0.25, 0.7
 class FeedbackPolicy(Motion):
     """`setup` holds all that was derived from the robot, so that a stored policy always moves the same."""
 
+    KIND = "feedback"
     promise = 1.0
     replaces_parent = True
 

@@ -15,6 +15,8 @@ from lsf.tasks.joints import Joints, JointSetMotion, OpenLoop
 
 
 class GaitSearch(Search, JointSetMotion):
+    KIND = "gait"
+
     def first_guess(self, robot: Robot) -> Floats:
         return GaitSpace(self.joints, robot).at_rest()
 

@@ -34,6 +34,7 @@ _FEET, _LEFT, _RIGHT = (list(SIDES).index(name) for name in ("feet", "left", "ri
 class KeyframeSearch(Motion):
     """`arrays["SIDE/mean"]` is a side's best guess: for each frame, its coordinates and its duration."""
 
+    KIND = "keyframes"
     promise = 1.5
     restarts = True
 

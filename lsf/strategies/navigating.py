@@ -30,6 +30,8 @@ def map_arrays(record: Record) -> Store:
 class EvidenceMap(MazeModel, GrowingModel):
     """What each action does, and the ground, walls and dangers that the robot has met."""
 
+    KIND = "map"
+
     def map(self, context: Context) -> Map:
         actions, price = len(context.get(Poses).actions(context)), context.settings.maze.unknown_price
         return context.once(self.name, lambda: restored(map_arrays(context.record), actions, price))
@@ -69,6 +71,7 @@ class EvidenceMap(MazeModel, GrowingModel):
 class PlannedPolicy(Behavior):
     """Plans on the task's map, and keeps nothing of its own."""
 
+    KIND = "planner"
     promise = 3.0
     """Its first episodes in a large maze all fail, and `scratch` would do no better."""
 

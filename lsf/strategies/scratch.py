@@ -20,6 +20,8 @@ from lsf.worlds.outcome import Outcome
 class ValuePolicy(Behavior):
     """Acts on the action values θ over the task's basis."""
 
+    KIND = "q-lambda"
+
     def learner(self, context: Context, learning: bool) -> Learner:
         return self.q_lambda(context, learning)
 

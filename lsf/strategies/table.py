@@ -38,6 +38,8 @@ class _QTables(Behavior):
 class WholeTable(_QTables, Observer):
     """Q-learning. It also keeps the Env-table, so that its robot can be a source."""
 
+    KIND = "whole-table"
+
     def learner(self, context: Context, learning: bool) -> QLambda:
         return self.whole(context, learning)
 
@@ -47,17 +49,23 @@ class WholeTable(_QTables, Observer):
 
 
 class PartialTable(_QTables):
+    KIND = "partial-table"
+
     def learner(self, context: Context, learning: bool) -> QLambda:
         return self.partial(context, learning)
 
 
 class DualTable(_QTables):
+    KIND = "dual-table"
+
     def learner(self, context: Context, learning: bool) -> DualTables:
         return DualTables(self.partial(context, learning), self.whole(context, learning))
 
 
 class TranslatedTable(_QTables):
     """`setup["source"]` is the index in the library of the task that it learns from."""
+
+    KIND = "translated-table"
 
     def learner(self, context: Context, learning: bool) -> Translator:
         task, settings, record = (

@@ -24,6 +24,8 @@ _MOST_SAVED_CREDIT = 3
 class TaughtPolicy(PlannedPolicy):
     """`setup` has the `source`'s index in the library, and its `credit`: the failures that would drop it."""
 
+    KIND = "taught-planner"
+
     @property
     def promise(self) -> float:  # type: ignore[override]
         """Above the planner's while the teacher is in credit, so that it is tried first and kept."""

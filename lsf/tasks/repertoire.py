@@ -28,6 +28,8 @@ def digest(motions: dict[str, Record]) -> str:
 
 
 class Repertoire(Module):
+    KIND = "repertoire"
+
     @classmethod
     def of(cls, motions: dict[str, Record]) -> Repertoire:
         return cls("primitives", {"roles": list(motions)})
