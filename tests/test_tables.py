@@ -9,6 +9,8 @@ from lsf.learning.q_lambda import QLambda, Rates
 from lsf.learning.tables import DualTables, table_basis
 from lsf.learning.translation import ActionTable, EnvTable, Translator
 from lsf.worlds.doors import DoorsWorld
+from lsf.worlds.outcome import Outcome
+from lsf.worlds.signed_grid import SignedGrid
 
 ZERO, ONE = np.zeros(1), np.ones(1)
 DUAL_Q = "dual", "partial-only", "whole-only"
@@ -92,6 +94,21 @@ def test_dual_tables_learn_as_early_as_a_partial_table_that_suffices():
 def test_a_useless_partial_table_delays_dual_tables_without_stopping_them():
     dual, partial, whole = (mean_steps(trials(method, "dual-0", episodes=200), 150) for method in DUAL_Q)
     assert whole < dual < 0.7 * partial
+
+
+def test_a_walk_over_the_signed_grid_shows_its_cell_in_one_component_or_the_other(rng):
+    world = SignedGrid.of(0.5, 3, goal=5)
+    world.reset(rng)
+    for action, cell in [(2, 0), (0, 1), (0, 2), (0, 2)]:
+        assert world.step(action) == (0, Outcome.RUNNING)
+        first, second = world.state
+        assert first == cell if cell % 2 else first >= 9 and second == cell
+    assert world.step(1) == (1, Outcome.GOAL)
+
+
+def test_dual_tables_beat_both_tables_where_the_partial_one_sees_half_of_the_grid():
+    dual, partial, whole = (mean_steps(trials(method, "grid-50", episodes=100)) for method in DUAL_Q)
+    assert dual < 0.9 * min(partial, whole)
 
 
 def test_translation_speeds_pushing_up_and_finds_the_pairs_of_table_1():
