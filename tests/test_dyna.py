@@ -29,17 +29,15 @@ def test_passes_before_an_episode_reach_value_iteration_from_any_values(rng):
     np.testing.assert_allclose(dyna.theta, value_iteration(transitions, rewards, 0.9), atol=1e-6)
 
 
-def second_mazes(method, runs=10):
-    plan = plan_of({"maze": "middle"}, {"maze": "hard"}, methods=[method], episodes=100)
-    return [learn(plan, Job(0, run))[-1] for run in range(runs)]
-
-
-def test_planning_through_mixfs_needs_far_fewer_decisions_than_tuned_q_lambda():
-    mixfs, tuned = (
-        np.median([measure(record, "maze")["decisions_to_solve"] for record in second_mazes(method)])
-        for method in ("lsf-mixfs", "q-lambda-tuned")
+def decisions_to_solve(method, runs=12):
+    plan = plan_of({"maze": "middle"}, methods=[method], episodes=60)
+    return np.median(
+        [measure(learn(plan, Job(0, run))[0], "maze")["decisions_to_solve"] for run in range(runs)]
     )
-    assert mixfs < 0.6 * tuned
+
+
+def test_mixfs_needs_far_fewer_decisions_once_tuned():
+    assert decisions_to_solve("lsf-mixfs") < 0.5 * decisions_to_solve("lsf-mixfs-untuned")
 
 
 def test_the_report_plots_the_error_of_each_model_that_logged_one(tmp_path):

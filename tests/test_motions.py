@@ -5,8 +5,12 @@ import pytest
 from helpers import ROBOTS, fusion_of, learn, plan_of
 
 import lsf
+from lsf.control.controller import Primitive
 from lsf.control.dcob import neighbour_radii
+from lsf.control.gait import GaitSpace
+from lsf.tasks.dcob_world import Credit, DcobWorld
 from lsf.tasks.figures import motion_figures
+from lsf.tasks.handovers import handover_poses
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.state import OBSERVATION
 
@@ -92,6 +96,46 @@ def test_fusion_derives_children_and_each_setup_only_once():
     assert all(module.parent in record.modules for module in record.modules.values() if module.parent)
     assert sum(module.stats.episodes for module in record.modules.values()) == 480
     assert record.episodes["return"][-32:].mean() > record.episodes["return"][:16].max()
+
+
+def test_short_actions_share_a_strides_progress_and_the_return_stays_the_recipes(rng):
+    """Both aims are out of reach, so each of two strides costs 3 × (50 − its advance)."""
+    recipe = QUICK | {"stride": 0.5, "distance": 50, "reward": {"advance_error": -3.0}}
+    fusion = fusion_of(plan_of({"recipe": recipe}))
+    dcob, task = controller_of(fusion, candidate(fusion, "dcob 3")).dcob, fusion.context.task
+    env = task.envs(dcob.period)[0]
+    credit = Credit.of(env, task.recipe, 1.0, np.full(1, 10.0))  # A positive mean is not taken off.
+    world = DcobWorld.of(env, dcob, np.zeros(len(dcob.commands)), credit, 1, rng)
+    world.reset(rng)
+    state, outcome = env.simulation.state[0], Outcome.RUNNING
+    start = state["x"]
+    while outcome == Outcome.RUNNING:
+        before = state["x"]
+        reward, outcome = world.step(int(rng.integers(len(dcob.commands))))
+        ahead = np.sign(math.cos(world.goal[0]["stride_heading"]))
+        assert reward == pytest.approx(3 * ahead * (state["x"] - before) / task.machine.length, abs=0.01)
+    assert abs(world.returns[0] + 300) <= 3 * abs(state["x"] - start) / task.machine.length + 3
+
+
+def test_a_recipe_with_an_aim_offers_one_policy_in_the_smallest_set_that_can_reach_it():
+    offered = [
+        [each.name for each in fusion_of(plan_of({"recipe": name})).candidates() if "dcob" in each.name]
+        for name in ("crawl",)
+    ]
+    assert offered == [["dcob 3"]]
+
+
+def test_handover_poses_are_centred_and_include_where_the_other_motions_end():
+    robot = plan_of({"recipe": QUICK}).task(0, 0).machine
+    space = GaitSpace(robot.joint_sets["16"], robot)
+    gait = space.gait(space.at_rest(), "home", 50, False, 1.0)
+    gait.waves[0, 0] = 1.0  # It turns the head, which no joint set can.
+    alone, after = (
+        handover_poses(robot, others, "home") for others in ([], [Primitive.of(gait, np.zeros(3), 50, True)])
+    )
+    head = robot.joint_qpos[0]
+    assert np.abs(alone[:, head]).max() < 0.6 and 0.1 < np.mean(after[:, head] > 0.8) < 0.6
+    assert not after[:, :2].any() and alone[:, robot.joint_qpos].std(axis=0).max() > 0.2
 
 
 def test_figures_of_a_recording_worked_by_hand():

@@ -17,9 +17,13 @@ from lsf.learning.q_lambda import GREEDY, QLambda, Rates, Trace
 from lsf.learning.wires import WireValues
 from lsf.robots.joint_sets import JointSet
 from lsf.robots.robot import Robot
-from lsf.tasks.dcob_world import DcobWorld
+from lsf.tasks.dcob_world import Credit, DcobWorld
+from lsf.tasks.handovers import handover_poses
 from lsf.tasks.joints import Joints, JointSetMotion
 from lsf.tasks.motion_env import MotionEnv
+from lsf.tasks.recipe import Recipe
+from lsf.tasks.repertoire import Repertoire, motions_by_role
+from lsf.worlds.simulation import Starts
 
 SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
 SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))
@@ -30,6 +34,29 @@ _CHILDS_AGE = 700
 _FAVOURITES, _VARIATIONS = 16, 8
 _VARIATION_SIZE = 0.35
 """Freeing varies the parent's most used commands, each in several ways, by about this many radians."""
+_FALL_COST = 5.0
+"""What a fall costs a learner, in reward scales."""
+
+
+def _reward_scale(recipe: Recipe) -> float:
+    """Returns the most that the recipe pays for a body length or a radian of progress."""
+    prices = (abs(weight) for term, weight in recipe.reward.items() if weight > 0 or recipe.aims.get(term))
+    return max(prices, default=1.0) or 1.0
+
+
+def _handovers(context: Context) -> Starts:
+    task = context.get(Joints)
+    robot, recipe, motions = (
+        task.machine,
+        task.recipe,
+        motions_by_role(context.library, task.machine.identity),
+    )
+    motions.pop(str(recipe.maze_role), None)
+    others = Repertoire.of(motions).primitives(context.library, robot)
+    poses = handover_poses(
+        robot, [each for each in others if each.controller.period == robot.tick], recipe.pose
+    )
+    return Starts(poses, recipe.disturbance)
 
 
 class DcobPolicy(JointSetMotion):
@@ -47,7 +74,7 @@ class DcobPolicy(JointSetMotion):
             "wire_fitting": wire_fitting,
             "abbreviation": recipe.abbreviation,
             "maximum_norm": recipe.maximum_norm,
-            "reward_scale": max((weight for weight in recipe.reward.values() if weight > 0), default=1.0),
+            "reward_scale": _reward_scale(recipe),
         }
         return cls(f"{'wf-dcob' if wire_fitting else 'dcob'} {joints}", setup | own)
 
@@ -59,10 +86,22 @@ class DcobPolicy(JointSetMotion):
         task = context.get(Joints)
         build = functools.partial(self._build, task.machine, context if learning else None)
         dcob, learner = context.once(self.name, build) if learning else build()
-        uses = self.arrays["uses"] if learning else np.zeros(len(dcob.commands))
+        recipe, envs = task.recipe, task.envs(dcob.period)
 
         def player(env: MotionEnv, count: int, rng: np.random.Generator) -> np.ndarray:
-            return run_episodes(DcobWorld.of(env, dcob, uses, rng), learner, count, rng)
+            walls = any(trial.walls and each is env for trial, each in zip(recipe.trials, envs, strict=True))
+            if recipe.handovers and not walls:
+                starts = context.once("handovers", lambda: _handovers(context))
+                env = env._replace(simulation=env.simulation._replace(starts=starts))
+            # No progress is paid among walls, and a policy that cannot see them would blame its actions.
+            learns = learning and not walls
+            store = self.arrays if learns else {"uses": np.zeros(len(dcob.commands))}
+            usual_reward = store.setdefault("usual_reward", np.zeros(1))
+            credit = Credit.of(env, recipe, _FALL_COST * self.setup["reward_scale"], usual_reward)
+            world = DcobWorld.of(env, dcob, store["uses"], credit, count, rng)
+            results = run_episodes(world, learner if learns else self._frozen(learner.values), count, rng)
+            results["return"] = world.returns
+            return results
 
         return task.play(dcob.period, player, count, rng)
 
@@ -96,9 +135,12 @@ class DcobPolicy(JointSetMotion):
             length = 2 ** len(values.parameters).bit_length()
             trace = learning.once(("trace", length), lambda: Trace.empty(length))
             return dcob, QLambda.stored(self.arrays, values, self._rates(learning), trace)
-        # A trace of randomness frees a frozen policy from a pose whose best action is to stay in it.
+        return dcob, self._frozen(values)
+
+    def _frozen(self, values: LinearValues | WireValues) -> QLambda:
+        """A trace of randomness frees it from a pose whose best action is to stay in it."""
         rates = GREEDY._replace(temperature=Schedule(self.setup["last_temperature"]))
-        return dcob, QLambda.stored({}, values, rates)
+        return QLambda.stored({}, values, rates, Trace.empty(0))
 
     def _values(self, basis: Basis) -> tuple[LinearValues | WireValues, Floats]:
         plan = self.arrays["plan"]
@@ -138,6 +180,7 @@ class DcobPolicy(JointSetMotion):
         plan = np.column_stack([plan[:, :3], self.joints.lift(parent.joints, commands[:, 1:])])
         speeds = commands[:, 0]
         self.arrays["episodes"] = np.minimum(parent.arrays["episodes"], _CHILDS_AGE)
+        self.arrays["usual_reward"] = parent.arrays.get("usual_reward", np.zeros(1)).copy()
         if self.joints.size > parent.joints.size:
             varied = np.repeat(np.argsort(-parent.arrays["uses"], kind="stable")[:_FAVOURITES], _VARIATIONS)
             rng = np.random.default_rng([len(context.record.episodes), parent.stats.episodes])

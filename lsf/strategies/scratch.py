@@ -61,6 +61,18 @@ def _expected_stats(context: Context) -> RewardStats:
     return RewardStats(worst, worst**2)
 
 
+def _first_policies(task: Joints) -> Iterator[DcobPolicy]:
+    if any(task.recipe.aims.values()):
+        # Keeping still misses an aim by less than early attempts do, so of many policies selection would
+        # keep the stillest. One is offered, and `freeing` leads from it to the larger sets.
+        smallest = min(task.first_joint_sets, key=lambda name: task.machine.joint_sets[name].size)
+        yield DcobPolicy.fresh(task, smallest, wire_fitting=False)
+        return
+    for joints in task.first_joint_sets:
+        yield DcobPolicy.fresh(task, joints, wire_fitting=False)
+        yield DcobPolicy.fresh(task, joints, wire_fitting=True)
+
+
 class Scratch(Strategy):
     needs = (Choices | OpenLoop,)
 
@@ -68,7 +80,4 @@ class Scratch(Strategy):
         if context.find(Choices):
             yield ValuePolicy("q-lambda", stats=_expected_stats(context))
         if context.find(OpenLoop):
-            task = context.get(Joints)
-            for joints in task.first_joint_sets:
-                yield DcobPolicy.fresh(task, joints, wire_fitting=False)
-                yield DcobPolicy.fresh(task, joints, wire_fitting=True)
+            yield from _first_policies(context.get(Joints))

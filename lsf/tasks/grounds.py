@@ -195,10 +195,9 @@ def _keep_contacts_of(model: mujoco.MjModel, geoms: list[str], root: str) -> Non
 def _worst_return(recipe: Recipe, weights: Mapping[str, float]) -> float:
     """What a robot that flails for a whole episode, and misses every aim, might earn from lsf's terms."""
     strides = max(1, round(recipe.duration / (recipe.stride or recipe.duration)))
-    aims = {"advance_error": abs(recipe.distance), "turn_error": abs(recipe.radians)}
     return sum(
         min(weight * bound for bound in TERMS[name].bounds) * max(recipe.duration, strides)
-        + min(weight, 0.0) * aims.get(name, 0.0) * strides
+        + min(weight, 0.0) * recipe.aims.get(name, 0.0) * strides
         for name, weight in weights.items()
         if name in TERMS
     )

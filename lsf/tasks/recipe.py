@@ -54,6 +54,8 @@ class Recipe(Schema):
     """With this, the motion is a maze action that lasts so long."""
     rests: StrictBool = True
     """Whether a gait begins and ends each such stride in the rest pose."""
+    handovers: StrictBool = False
+    """Whether a motion that does not rest trains from the poses in which the other maze actions end."""
     distance: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0
     """The advance that a stride aims at, in body lengths."""
     angle: Annotated[Number, Field(ge=-3600, le=3600)] = 0.0
@@ -120,6 +122,11 @@ class Recipe(Schema):
     @property
     def radians(self) -> float:
         return math.radians(self.angle)
+
+    @property
+    def aims(self) -> dict[str, float]:
+        """The errors of a stride that goes nowhere, by term."""
+        return {"advance_error": abs(self.distance), "turn_error": abs(self.radians)}
 
     def ways(self) -> list[Recipe]:
         """The recipe as the tasks that it stands for."""
