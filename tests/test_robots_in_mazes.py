@@ -107,3 +107,36 @@ def test_a_robot_starts_and_arrives_where_it_is_placed(rng):
     world.reset(rng)
     np.testing.assert_allclose(world.state, (-14.5, 14.5), atol=0.01)
     assert world.step(0)[1] == Outcome.GOAL
+
+
+def walker(**options):
+    return plan_of({"maze": "easy1"}, robot="humanoid", library=["humanoid-walk"], **options)
+
+
+def test_the_humanoid_walks_a_maze_upright_on_commands():
+    record = learn(walker(episodes=5))[0]
+    assert {"ahead", "arc-left", "sidestep-right"} < set(record.modules["primitives"].setup["roles"])
+    assert record.figures["success"] == 1 and record.figures["path_ratio"] < 1.5
+
+
+@pytest.mark.parametrize("rises", [False, True])
+def test_a_fall_ends_the_episode_unless_the_robot_gets_up(rng, rises):
+    fusion = fusion_of(walker())
+    fusion.candidates()
+    world = fusion.context.task.world(fusion.context)
+
+    class Lifting:
+        """Stands in for a skill: it puts the robot back on its feet at the second try."""
+
+        memory, tries = np.zeros(1), 0
+
+        def run(self, plant, rng):
+            self.tries += 1
+            if self.tries == 2:
+                world.simulation.reset(rng)
+
+    world.get_up = Lifting() if rises else None
+    world.reset(rng)
+    world.simulation.body.qvel[3:5] = 30.0
+    _, outcome = world.step(0)
+    assert (outcome, world.actions_taken) == ((Outcome.RUNNING, 3) if rises else (Outcome.ROLLED_OVER, 1))

@@ -80,3 +80,5 @@ class Roles(Need):
 
     wanted = "a legged robot in a maze"
     machine: Robot
+    passage: float
+    """The width of a passage (m)."""

@@ -26,7 +26,7 @@ from lsf.navigation.lattice import (
 )
 from lsf.navigation.lookahead import free_move, ground, passing, search
 from lsf.navigation.mapping import SUSPECTED, add_wall, centre_drift, feel, include_drift, mark
-from lsf.navigation.steps import LEAST, guess, include, is_sure, longest, own_step, shift
+from lsf.navigation.steps import LEAST, SETTLED, guess, include, is_sure, longest, own_step, shift
 from lsf.navigation.values import aim, best_edge, refresh, settle, value_at
 from lsf.navigation.walls import length, toll
 
@@ -41,7 +41,7 @@ _PUSH_AFTER, _BAR_AFTER = 2, 6
 """Decisions without progress before it pushes where the way leads, and before it bars that way."""
 _JOSTLE = 0.3
 """The chance of a random safe action while it pushes, which gives it another angle on a narrow gap."""
-_TRIES = 6
+_TRIES = 10
 """How often an action is tried for its own sake, while its step is in doubt."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -235,7 +235,7 @@ def _action_to_try(
         action = actions[index]
         if action["tries"] == 0:
             return index
-        if decision % 2 == 0 and action["tries"] < _TRIES and not is_sure(action):
+        if decision % 2 == 0 and action["tries"] < _TRIES and action["support"] < SETTLED:
             dx, dy = free_move(lattice, action["step"], x, y, heading, 1.0)
             new, danger = ground(lattice, x, y, dx, dy)
             clear = toll(lattice.nearby[: gather(lattice, x, y, length(dx, dy))], x, y, dx, dy) == 0.0

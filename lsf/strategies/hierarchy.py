@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lsf.fusion.context import Context, Strategy
 from lsf.fusion.needs import Roles
-from lsf.tasks.repertoire import Repertoire, motions_by_role
+from lsf.tasks.repertoire import Repertoire, sources
 
 
 class Hierarchy(Strategy):
@@ -15,8 +15,8 @@ class Hierarchy(Strategy):
         machine = context.get(Roles).machine
         if any(context.record.all(Repertoire)):
             return
-        if motions := motions_by_role(context.library, machine.identity):
-            yield Repertoire.of(motions)
+        if motions := sources(context.library, machine.identity):
+            yield Repertoire.of(motions, context.get(Roles).passage)
         else:
             name = machine.name
             context.record.note(

@@ -28,7 +28,7 @@ def chain_figures(
     rng: np.random.Generator,
 ) -> dict[str, float]:
     motions = motions_by_role(library, robot.identity)
-    primitives = Repertoire.of(motions).primitives(library, robot)
+    primitives = Repertoire.of(motions, robot.length).primitives(library, robot)
 
     def chained(walls: bool, count: int) -> tuple[np.ndarray, Strides]:
         maze, scale = PEN if walls else None, _PEN_HALF_WIDTH * robot.length

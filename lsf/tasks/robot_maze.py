@@ -15,7 +15,7 @@ from lsf.fusion.needs import Need, Roles
 from lsf.navigation.settings import MazeSettings
 from lsf.robots.robot import Robot
 from lsf.tasks.maze import MazeTask
-from lsf.tasks.repertoire import Repertoire, digest, motions_by_role
+from lsf.tasks.repertoire import WALK, Repertoire, commands, digest, sources
 from lsf.tasks.roaming import Roaming
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.placing import placed, touches_wall
@@ -37,7 +37,8 @@ class RobotMazeTask(MazeTask, Roles):
         if machine.planar:
             raise InputError(f"{machine.name} has a planar root, so it cannot turn and cannot solve a maze")
         self.machine, self.robot, self.has_heading = machine, machine.identity, not machine.wheeled
-        self.scale = settings.corridor_lengths * machine.length / maze.corridor
+        self.passage = settings.corridor_lengths * machine.length
+        self.scale = self.passage / maze.corridor
         super().__init__(name, maze, settings)
         self.longest_turn = max(1, _ACTIONS_PER_TURN // self.time_limit)
         self._own_scene = build_scene(machine, maze, self.scale)
@@ -64,11 +65,15 @@ class RobotMazeTask(MazeTask, Roles):
         if self.machine.wheeled:
             return 1.0
         advance = turn = 0.0
-        for record in motions_by_role(context.library, self.robot).values():
+        motions = sources(context.library, self.robot)
+        if WALK in motions:
+            named, seconds = commands(motions.pop(WALK), self.passage)
+            advance, _, turn = seconds * np.max(list(named.values()), axis=0)
+        for record in motions.values():
             seconds = record.modules[str(record.champion)].setup["stride"]
             advance = max(advance, seconds * abs(record.figures.get("forward_speed", 0.0)))
             turn = max(turn, seconds * abs(record.figures.get("turning_rate", 0.0)))
-        pace = min(advance / (self.scale * self.maze.corridor) / _BRISK_ADVANCE, turn / _BRISK_TURN, 1.0)
+        pace = min(advance / self.passage / _BRISK_ADVANCE, turn / _BRISK_TURN, 1.0)
         return 1.0 / max(pace, 1.0 / _MOST_SLOWNESS)
 
     def offers(self, need: type[Need], context: Context) -> bool:
@@ -86,7 +91,7 @@ class RobotMazeTask(MazeTask, Roles):
     def action_space(self, library: Sequence[Record]) -> str:
         if self.machine.wheeled:
             return super().action_space(library)
-        return f"{digest(motions_by_role(library, self.robot))} at {self.settings.corridor_lengths}"
+        return f"{digest(sources(library, self.robot))} at {self.settings.corridor_lengths}"
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
@@ -98,11 +103,17 @@ class RobotMazeTask(MazeTask, Roles):
 
     def make_world(self, context: Context) -> Roaming:
         machine, maze = self.machine, self.maze
+        get_up = None
         if machine.wheeled:
             stride = STEPS_PER_ACTION * TOP_SPEED * maze.corridor * self.scale
             primitives = drives(self._own_scene.model, machine.tick, self.settings.directions, stride)
         else:
-            primitives = next(context.record.all(Repertoire)).primitives(context.library, machine)
+            repertoire = next(context.record.all(Repertoire))
+            primitives = repertoire.primitives(context.library, machine)
+            get_up = repertoire.get_up(context.library, machine)
+            if get_up and get_up.period != primitives[0].controller.period:
+                context.record.note("passed over get-up: its control period differs from the walk's")
+                get_up = None
         zones = Zones.of(maze, self.scale)
         start, limit = self.start.copy(), self.most_actions(context)
-        return Roaming(machine, maze, self.scale, start, primitives, context.conditions, limit, zones)
+        return Roaming(machine, maze, self.scale, start, primitives, context.conditions, limit, zones, get_up)
