@@ -17,7 +17,7 @@ from lsf.tasks.mapped import MappedTask
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.mazes.routes import shortest_length
 from lsf.worlds.outcome import Outcome
-from lsf.worlds.point import TOP_SPEED, PointWorld
+from lsf.worlds.point import TOP_SPEED, PointWorld, direction_names
 from lsf.worlds.trajectory import Trajectory
 from lsf.worlds.world import Recorder
 
@@ -104,10 +104,7 @@ class MazeTask(MappedTask, Places):
         return next((f"the {difference}" for difference, holds in same.items() if not holds), None)
 
     def actions(self, context: Context) -> tuple[str, ...]:
-        count = self.settings.directions
-        return context.once(
-            "actions", lambda: tuple(f"{(90 + 360 * a / count) % 360:g}°" for a in range(count))
-        )
+        return direction_names(self.settings.directions)
 
     def action_space(self, library: Sequence[Record]) -> str:
         """The same text wherever the actions make the same steps, in corridors."""

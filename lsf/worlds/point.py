@@ -27,6 +27,10 @@ def directions(count: int) -> Floats:
     return np.column_stack([-np.sin(angles), np.cos(angles)])
 
 
+def direction_names(count: int) -> tuple[str, ...]:
+    return tuple(f"{(90 + 360 * index / count) % 360:g}°" for index in range(count))
+
+
 _STEPS, _NEARBY = range(2)
 
 
