@@ -21,8 +21,10 @@ from lsf.worlds.simulation import Starts
 from lsf.worlds.state import trimmed
 
 FRAMES = 4
-_PERIOD, _FRAME_SECONDS, _STRETCH_SECONDS, _RISE_SECONDS, _SETTLE_SECONDS = 0.02, 0.35, 0.3, 0.6, 0.4
+_PERIOD, _FRAME_SECONDS, _STRETCH_SECONDS, _RISE_SECONDS, _SETTLE_SECONDS = 0.02, 0.35, 0.4, 0.6, 0.5
 _WIDEST_SWING, _FIRST_WIDTH, _POPULATION = 1.8, 0.6, 32
+_LEAST_WIDTH = 0.1
+"""A search that narrows further settles on poses that work only when met exactly."""
 _PATIENCE = 25
 """A side's search starts afresh after so many generations without a success or a better return."""
 _FORGETTING = 0.15
@@ -138,6 +140,9 @@ class KeyframeSearch(Motion):
         level += _FORGETTING * (np.median(returns) - level)
         improved = any_success or level > record + 0.02 * abs(record)
         store["progress"] = np.array([level, level, 0.0] if improved else [level, record, waited + 1.0])
+        store["sigma"] = np.array(
+            np.maximum(store["sigma"], _LEAST_WIDTH / np.sqrt(store["C"].diagonal().mean()))
+        )
         for name, array in store.items():
             self.arrays[f"{side}/{name}"] = array
             if waited >= _PATIENCE and self.arrays["success"][side] < 0.1:
