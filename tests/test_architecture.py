@@ -1,4 +1,6 @@
 import ast
+import re
+import runpy
 from pathlib import Path
 
 import numba
@@ -6,9 +8,7 @@ import pytest
 from helpers import learn, plan_of
 
 import lsf
-from lsf.fusion.settings import Settings
-from lsf.schema import Schema
-from lsf.tasks.recipe import Recipe
+from lsf.tasks.recipe import Recipe, Trial
 from lsf.tasks.terms import TERMS
 
 PACKAGE = Path(lsf.__file__).parent
@@ -44,9 +44,23 @@ def test_a_users_own_numba_code_is_left_as_it_was():
     assert folder == numba.config.CACHE_DIR == ""
 
 
-def test_the_docs_name_every_setting_and_term():
-    text = "".join(path.read_text() for path in DOCS.glob("*.md"))
-    keys = [*Recipe.model_fields, *TERMS]
-    for section, value in Settings():
-        keys += [f"{section}.{key}" for key, _ in value] if isinstance(value, Schema) else [section]
-    assert [key for key in keys if f"`{key}`" not in text] == []
+def test_the_table_of_settings_is_as_their_declarations_give_it():
+    tables = runpy.run_path(str(DOCS / "tables.py"))
+    assert tables["page"]() == tables["PAGE"].read_text(), "run python docs/tables.py"
+
+
+def test_the_docs_name_every_key_of_a_recipe_and_every_term():
+    text = (DOCS / "recipes.md").read_text()
+    assert [
+        key for key in (*Recipe.model_fields, *Trial.model_fields, *TERMS) if f"`{key}`" not in text
+    ] == []
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in (DOCS.with_name("README.md"), *DOCS.glob("*.md")):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {name}#{anchor}"

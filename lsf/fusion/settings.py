@@ -11,6 +11,8 @@ from lsf.schema import Count, Discount, Fraction, NonNegative, Positive, Schema,
 
 
 class Selection(Schema):
+    """UCB-Boltzmann selection among behaviours."""
+
     behavior_interval: Count = 10
     """N_LSBh: episodes between selections."""
     supplement_interval: Count = 20
@@ -32,11 +34,16 @@ class Selection(Schema):
 
 
 class MotionSettings(Schema):
+    """DCOB policies and gaits."""
+
     step_size: StepSize = StepSize(initial=0.3, decay=0.002, floor=0.05)
+    """α of Q(λ) over DCOB."""
     temperature: Decay = Decay(initial=0.3, decay=0.004, floor=0.006)
-    """Of Q(λ) over DCOB, as a share of the recipe's largest reward weight."""
+    """Its τ, as a share of the recipe's largest reward weight."""
     discount: Discount = 0.9
+    """Its γ."""
     trace_decay: Share = 0.9
+    """Its λ."""
     population: Annotated[Count, Field(ge=4, le=1024)] = 16
     """Candidates in a gait's generation."""
     search_width: Positive = 0.35
@@ -55,17 +62,22 @@ class FeedbackSettings(Schema):
     steps: Annotated[Count, Field(le=1024)] = 24
     """That each takes between updates."""
     epochs: Annotated[Count, Field(le=100)] = 4
+    """Passes over each batch of steps."""
     minibatches: Annotated[Count, Field(le=16)] = 4
+    """In each pass."""
     hidden: Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=4)] = (
         96,
         96,
     )
     """The sizes of the hidden layers, in the actor and in the critic."""
     discount: Discount = 0.95
+    """γ. Over the first half of the budget, 1 − γ falls from twice its value."""
     trace_decay: Share = 0.85
+    """λ of the advantages, which rises in the same way."""
     divergence: Positive = 0.06
     """The KL divergence of an update, which the actor's step size is adapted to hold."""
     critic_step_size: Fraction = 1e-3
+    """Adam's. It falls over the second half of the budget, as do `divergence` and `entropy`."""
     entropy: NonNegative = 0.003
     """The weight of the policy's entropy."""
     spread: Annotated[Positive, Field(le=1.5)] = 0.5

@@ -27,12 +27,15 @@ class QLearning(Schema):
     """Q(λ) over discrete actions."""
 
     step_size: StepSize = StepSize(initial=0.7, decay=0.002)
+    """α"""
     temperature: Decay = Decay(initial=0.1, decay=0.005)
+    """τ of the Boltzmann policy."""
     discount: Fraction | None = None
     """γ. Left out, it follows from the task."""
     trace_decay: Share = 0.9
     """λ"""
     trace_cap: Positive = 1.0
+    """The largest trace."""
     knows_goal: StrictBool = False
     """Whether `scratch` starts from values that rise towards the goal, as if there were no walls."""
     embeds_goal: StrictBool = False
@@ -40,32 +43,37 @@ class QLearning(Schema):
 
 
 class ModelSettings(Schema):
+    """The strategy `model`."""
+
     kind: Literal["evidence", "mixfs", "simple"] = "evidence"
-    """MixFS fitted by evidence, MixFS by gradient descent, or the Simple model."""
+    """`evidence` is the map of the method `lsf`. `mixfs` and `simple` are the paper's models."""
     carry: StrictBool = True
-    """Whether A_a and d_a are copied from an earlier task."""
+    """Whether A and d, or the action model and the map, are copied from an earlier task."""
     knows_goal: StrictBool = True
-    """Whether the goal is embedded in the reward model."""
+    """Whether the model is told the goal."""
     step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
     """β, for the gradient models."""
     staged: StrictBool = False
     """Whether MixFS fits A and d to unhindered steps first, and leaves walls and wind to B and δF."""
     doubt: Positive = 0.1
-    """The evidence at which a unit trusts what it saw over A_a and d_a."""
+    """Accepted for older experiments, and has no effect."""
     memory: Positive = 2.0
-    """The most evidence that a unit holds for an action."""
+    """Accepted for older experiments, and has no effect."""
     blocked_penalty: Share = 0.1
-    """The share of the future that a move forfeits when it goes astray."""
+    """Accepted for older experiments, and has no effect."""
     repeat_penalty: Share = 0.3
-    """The same, when the episode has made that move before."""
+    """Accepted for older experiments, and has no effect."""
 
 
 class Planning(Schema):
+    """Dyna-MG, which plans through the paper's models."""
+
     step_size: StepSize = StepSize(initial=0.1, decay=0.002, floor=0.005)
     """η of Dyna-MG's back-ups."""
     before_episode: Whole = 40
+    """Units that Dyna-MG takes from its queue before each episode."""
     after_action: Whole = 0
-    """Units that Dyna-MG takes from its queue."""
+    """The same, after each action."""
     passes: Annotated[Whole, Field(le=1000)] = 0
     """Back-ups of every unit and action before an episode."""
     least_activation: Share = 0.2
@@ -73,11 +81,11 @@ class Planning(Schema):
     least_probability: Share = 0.1
     """p_min: less likely ways into a unit are not backed up."""
     discount: Discount | None = None
-    """γ of planning through an evidence model. Left out, it follows from the maze's size."""
+    """Accepted for older experiments, and has no effect."""
     effort: Count = 30
-    """Units that such planning takes from its queue after each action."""
+    """Accepted for older experiments, and has no effect."""
     tolerance: Positive = 0.01
-    """The relative change of value that it lets pass."""
+    """Accepted for older experiments, and has no effect."""
 
 
 class TableSettings(Schema):

@@ -8,6 +8,8 @@ from lsf.schema import Count, NonNegative, Positive, Schema, Whole
 
 
 class MazeSettings(Schema):
+    """Mazes: their actions, bases and scale, and how `lsf` explores them."""
+
     directions: Annotated[Count, Field(ge=3, le=64)] = 16
     """The actions of the point robot and the omniwheel."""
     resolution: Annotated[Positive, Field(le=50)] = 2.0
