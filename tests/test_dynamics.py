@@ -8,7 +8,6 @@ from lsf.learning.basis import grid_basis
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dynamics import FeatureMap, MixFS
 from lsf.learning.gradient_model import GradientModel, embed_rewards
-from lsf.navigation.free_steps import FreeSteps, own_step
 from lsf.strategies.model import rescaled
 
 BASIS = exact(grid_basis([-1, -1], [1, 1], [4, 4]))
@@ -148,20 +147,8 @@ def test_an_embedded_point_is_worth_its_reward():
     assert (weights @ goal, weights @ phi([-0.6, 0.3])) == pytest.approx((1, -0.5))
 
 
-def test_the_free_step_is_found_among_blocked_sliding_and_windblown_ones(rng):
-    free = FreeSteps.stored({}, grid_basis([-1, -1], [1, 1], [14, 14]), 1)
-    gusts = [(0.33 + 0.11 * math.cos(angle), 0.11 * math.sin(angle)) for angle in rng.uniform(0, 3, 10)]
-    slides = [(length, 0.0) for length in rng.uniform(0, 0.25, 10)]
-    for step in rng.permutation([*gusts, *slides, *[(0.0, 0.0)] * 20, *[(0.33, 0.0)] * 6]).tolist():
-        free.include(0, *step, 0.0)
-    np.testing.assert_allclose(free.states.d[0], [0.33, 0], atol=0.025)
-    assert not free.states.A.any()
-
-
-def test_one_step_predicts_every_place_and_heading_and_carries_over_to_a_larger_maze():
-    basis, store = grid_basis([-1, -1], [1, 1], [14, 14], headings=8), {}
-    FreeSteps.stored(store, basis, 1).include(0, *own_step(at(0, 0, 1, 0), at(0.2, 0.1, 0, 1)))
-    carried = FreeSteps.stored(rescaled(store, 10.0), basis, 1)
-    carried.states.predict_anywhere(at(5, 5, 0, 1), 0)
-    np.testing.assert_allclose(carried.states.predicted, [4, 7, -1, 0], atol=1e-12)
-    np.testing.assert_allclose(carried.steps[0], [2, 1, math.pi / 2])
+def test_a_carried_step_grows_with_the_corridors_and_a_turn_does_not(rng):
+    source, state = {"A": rng.normal(size=(1, 4, 4)), "d": rng.normal(size=(1, 4))}, rng.normal(size=4)
+    carried, larger = rescaled(source, 10.0), np.array([10, 10, 1, 1])
+    before = source["A"][0] @ state + source["d"][0]
+    np.testing.assert_allclose(carried["A"][0] @ (larger * state) + carried["d"][0], larger * before)
