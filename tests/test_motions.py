@@ -120,9 +120,9 @@ def test_short_actions_share_a_strides_progress_and_the_return_stays_the_recipes
 def test_a_recipe_with_an_aim_offers_one_policy_in_the_smallest_set_that_can_reach_it():
     offered = [
         [each.name for each in fusion_of(plan_of({"recipe": name})).candidates() if "dcob" in each.name]
-        for name in ("crawl",)
+        for name in ("crawl", "turn-left")
     ]
-    assert offered == [["dcob 3"]]
+    assert offered == [["dcob 3"], ["dcob 4"]]
 
 
 def test_handover_poses_are_centred_and_include_where_the_other_motions_end():
