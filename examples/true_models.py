@@ -1,6 +1,6 @@
 """Two strategies that hand the point robot what its models would have to learn, to see what limits them.
 
-Run them with `lsf run examples/true-models.toml --trust examples/true_models.py`.
+Run them with `lsf run examples/true-models.toml`.
 """
 
 import numpy as np
