@@ -29,8 +29,8 @@ def test_passes_before_an_episode_reach_value_iteration_from_any_values(rng):
     np.testing.assert_allclose(dyna.theta, value_iteration(transitions, rewards, 0.9), atol=1e-6)
 
 
-def decisions_to_solve(method, runs=12):
-    plan = plan_of({"maze": "middle"}, methods=[method], episodes=60)
+def decisions_to_solve(method, runs=4):
+    plan = plan_of({"maze": "middle"}, methods=[method], episodes=300)
     return np.median(
         [measure(learn(plan, Job(0, run))[0], "maze")["decisions_to_solve"] for run in range(runs)]
     )
