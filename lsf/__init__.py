@@ -17,6 +17,7 @@ _EXPORTS = {
         "inspect",
         "learn",
         "maze",
+        "navigate",
         "pack",
         "pretrain",
         "render",

@@ -1,6 +1,7 @@
 """What each command does, as one call. Heavy imports wait until they are needed."""
 
 import dataclasses
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -11,7 +12,7 @@ from lsf.bundled import MAZE_RECIPES, locate
 from lsf.conditions import Conditions
 from lsf.errors import InputError, unknown
 from lsf.experiments.claims import writing
-from lsf.experiments.extensions import Extensions
+from lsf.experiments.extensions import Extensions, code_of_world
 from lsf.experiments.folder import CONFIG, Run
 from lsf.experiments.reading import Overrides, resolve
 from lsf.files import user_path
@@ -80,9 +81,32 @@ def maze(
 
 def learn(environment: Any, **options: Unpack[Options]) -> Run:
     """Learns a Gymnasium environment: an id, an instance, or a class or function that makes one."""
-    import gymnasium
+    extensions = Extensions()
+    name, world = _named(environment, extensions)
+    return _learn({"name": name, "tasks": [{"name": name, "world": world}]}, options, extensions=extensions)
+
+
+def navigate(environment: Any, *, pretrain_steps: int | None = None, **options: Unpack[Options]) -> Run:
+    """Learns the walk of a maze environment's robot on an open floor, and then its maze by acting in it."""
+    from lsf.experiments.navigating import navigation_table
 
     extensions = Extensions()
+    extensions.trust(options.get("trust"))
+    name, world = _named(environment, extensions)
+    if code := code_of_world(world):
+        extensions.load(code)
+    maze = {"world": world, "steps": options.pop("steps", None), "episodes": options.pop("episodes", None)}
+    library = [str(user_path(each)) for each in several(options.get("library"))]
+    with tempfile.TemporaryDirectory() as folder:
+        source = extensions.environment(world)
+        table = navigation_table(source, name, maze, pretrain_steps, library, Path(folder))
+        return _learn(table, options, extensions=extensions)
+
+
+def _named(environment: Any, extensions: Extensions) -> tuple[str, str]:
+    """An environment's name, and the world that stands for it in an experiment."""
+    import gymnasium
+
     if isinstance(environment, str):
         name = world = environment.removeprefix("gym:")
         if name in gymnasium.registry:  # Workers do not see what the caller's script has registered.
@@ -92,8 +116,7 @@ def learn(environment: Any, **options: Unpack[Options]) -> Run:
         world = f"<{name}>"
         if isinstance(environment, gymnasium.Env):
             name = environment.spec.id if environment.spec else type(environment.unwrapped).__name__
-    task = {"name": name.rpartition(":")[2].strip("<>"), "world": f"gym:{world}"}
-    return _learn({"name": task["name"], "tasks": [task]}, options, extensions=extensions)
+    return name.rpartition(":")[2].strip("<>"), f"gym:{world}"
 
 
 def demo(**options: Unpack[Options]) -> Run:

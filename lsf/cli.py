@@ -122,6 +122,20 @@ def maze(
     _show_run(lsf.maze(*mazes, robot=robot, start=start, goal=goal, **options.options()))
 
 
+def navigate(
+    environment: Positional[Annotated[str, _shown("ENV_ID")]],
+    pretrain_steps: Count = None,
+    options: Options = _USUAL,
+) -> None:
+    """Learn the motions of a maze environment's robot, and then its maze.
+
+    Args:
+        environment: An id of OGBench or Gymnasium-Robotics, MODULE:ID, or file.py:name.
+        pretrain_steps: Control steps for learning to walk. --steps covers the maze alone.
+    """
+    _show_run(lsf.navigate(environment, pretrain_steps=pretrain_steps, **options.options()))
+
+
 def evaluate(
     folder: Positional[Folder],
     task: Name = None,
@@ -339,6 +353,7 @@ _COMMANDS: dict[str, Any] = {
     "pretrain": pretrain,
     "run": run,
     "maze": maze,
+    "navigate": navigate,
     "evaluate": evaluate,
     "render": render,
     "export": export,

@@ -31,6 +31,8 @@ class OneTask(Schema):
     maze: Any = None
     recipe: Any = None
     world: str | None = None
+    navigate: StrictBool | None = None
+    """Whether a `gym:` world is a maze, for the task's robot to find its way in."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
@@ -53,7 +55,7 @@ class TaskSpec(OneTask):
     @property
     def in_mujoco(self) -> bool:
         """Whether `robot` names a MuJoCo robot."""
-        return self.robot != POINT and self.world is None
+        return self.robot != POINT and (self.world is None or bool(self.navigate))
 
     def with_budget_for(self, robot: Robot | None) -> Self:
         if not (self.recipe and self.recipe.steps_if and robot) or robot.wheeled:

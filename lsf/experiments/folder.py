@@ -153,6 +153,14 @@ class Run:
                 scores[job.variant].append(records[task].episodes["score"].mean())
         return int(np.argmax([sum(each) / len(each) if each else -np.inf for each in scores]))
 
+    def agent(
+        self, task: str | None = None, method: str | None = None, run: int = 0, trust: Any = None
+    ) -> Any:
+        """The frozen behaviour: call `begin(goal_xy=None)` at each reset, then `act(observation)`."""
+        from lsf.experiments.navigating import agent_of
+
+        return agent_of(self, task, method, run, trust)
+
     @property
     def summary(self) -> dict[str, Any]:
         return json.loads(read_text(self.path / "summary.json"))

@@ -187,7 +187,7 @@ def _tasks(
     written: WrittenTask, robot: str | None, base: Path, overrides: Overrides, recipe_changes: dict[str, Any]
 ) -> list[TaskSpec]:
     robot = written.robot or robot or ("humanoid" if written.recipe is not None else POINT)
-    if written.world is None:
+    if written.world is None or written.navigate:
         robot = robot_source(robot, base)
     given = written if overrides.episodes is None and overrides.steps is None else overrides
 
@@ -223,7 +223,8 @@ def _tasks(
         maze = load_maze(written.maze, base, written.start, written.goal)
     elif (world := str(written.world)).startswith("gym:"):
         source = _code_path(world.removeprefix("gym:"), base)
-        return [task(written.name or source.rpartition(":")[2], GYM_EPISODES, world=f"gym:{source}")]
+        name = written.name or source.rpartition(":")[2]
+        return [task(name, GYM_EPISODES, world=f"gym:{source}", navigate=written.navigate)]
     else:
         return [task(written.name or world.rpartition(":")[2], MAZE_EPISODES, world=_code_path(world, base))]
     return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]

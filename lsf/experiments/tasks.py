@@ -33,6 +33,10 @@ def make_task(
     world = str(spec.world)
     if world in TABULAR_TASKS:
         return TABULAR_TASKS[world](spec.name)
+    if world.startswith("gym:") and spec.navigate:
+        from lsf.tasks.foreign.task import ForeignMazeTask
+
+        return ForeignMazeTask(spec.name, extensions.environment(world), settings.maze, robot)
     if world.startswith("gym:"):
         from lsf.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
 

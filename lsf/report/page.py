@@ -20,6 +20,7 @@ from lsf.report.curves import curves_by_steps, learning_curves, strategy_strips
 from lsf.report.family import family_plots, family_sample
 from lsf.report.headline import headline
 from lsf.report.intervals import method_intervals, sweep_plots
+from lsf.report.known_maps import known_maps
 from lsf.report.maps import maze_maps
 from lsf.report.motions import motion_plots, progress_plots
 from lsf.report.plotting import PALETTE, Plot, colours, house_style
@@ -52,7 +53,7 @@ def _write(study: Study, folder: Path) -> Path:
             method_intervals(topics, shown),
         ],
         "Motions": [motion_plots(topics)],
-        "Mazes": [maze_maps(topics, shown)],
+        "Mazes": [maze_maps(topics, shown), known_maps(topics, shown)],
         "Models": [prediction_plots(topics, shown)],
         "Strategies": [strategy_strips(topics, shown), family_plots(topics)],
         "Translation": [translation_plots(summary)],
