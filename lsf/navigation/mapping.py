@@ -11,6 +11,7 @@ from lsf.navigation.lattice import (
     TILE_NODES,
     TILE_WALLS,
     TILE_WIDTH,
+    YES,
     Lattice,
     gather,
     nearest_node,
@@ -139,30 +140,50 @@ def add_wall(lattice: Lattice, x: float, y: float, nx: float, ny: float, half: f
 
 
 @helper
-def _certain_cost(totals: np.void) -> float:
-    """The cost of a piece that is beyond doubt. It outgrows any detour in the known area."""
+def certain_cost(totals: np.void) -> float:
+    """The cost of a piece that is beyond doubt: a power of 2 that outgrows any detour in the known area."""
     area = totals["trodden"] * SPACING**2
-    return 8.0 + area + (area / 8.0) ** 2
+    return 2.0 ** round(math.log2(8.0 + area + (area / 8.0) ** 2))
+
+
+@helper
+def raise_costs(lattice: Lattice, least: float, factor: float) -> None:
+    """Keeps old pieces as dear as new ones. When no way is left, the nearest is then tested first."""
+    for tile in range(1, lattice.totals[0]["tiles"]):
+        for index in range(tile * TILE_WALLS, tile * TILE_WALLS + lattice.tiles[tile]["walls"]):
+            if lattice.walls[index]["cost"] >= least:
+                lattice.walls[index]["cost"] *= factor
+        for node in range(tile * TILE_NODES, (tile + 1) * TILE_NODES):
+            touch(lattice.totals[0], lattice.nodes, node, YES)
 
 
 @helper
 def feel(
-    lattice: Lattice, x: float, y: float, to_x: float, to_y: float, dx: float, dy: float, trusted: bool
+    lattice: Lattice,
+    x: float,
+    y: float,
+    to_x: float,
+    to_y: float,
+    dx: float,
+    dy: float,
+    trusted: bool,
+    lag: float,
 ) -> bool:
     """Learns from a move from (x, y) to (to_x, to_y) that should have been (dx, dy). Says if it was stopped.
 
     What a wall takes from a move lies along the wall's normal, and is at most the approach to the wall. A
     small loss may be wind, unless it is exactly that approach. `trusted` says that (dx, dy) is well known.
+    `lag` is the length that the robot may lose by gathering speed.
     """
     moved_x, moved_y, size = to_x - x, to_y - y, length(dx, dy)
     lost = length(dx - moved_x, dy - moved_y) + 1e-12
     nx, ny = (dx - moved_x) / lost, (dy - moved_y) / lost
     approach = dx * nx + dy * ny
     flush = lost > 0.3 * size and abs(lost - approach) < 0.04 * size
-    stopped = flush or 0.45 * size < lost < 1.25 * approach
+    stopped = lost > lag and (flush or 0.45 * size < lost < 1.25 * approach)
     # After a glancing contact the robot may have slid past the wall's end, so its place is in doubt.
-    certain = trusted and (approach > 0.93 * size or lost > 0.85 * approach)
-    cost = _certain_cost(lattice.totals[0]) if certain else SUSPECTED
+    certain = trusted and ((approach > 0.93 * size and lag == 0.0) or lost > 0.85 * approach)
+    cost = certain_cost(lattice.totals[0]) if certain else SUSPECTED
     slid = (moved_y * nx - moved_x * ny) * min(lost / approach, 1.0) if stopped else 0.0
 
     walls = lattice.nearby[: gather(lattice, x, y, size)]

@@ -25,7 +25,16 @@ from lsf.navigation.lattice import (
     wide,
 )
 from lsf.navigation.lookahead import free_move, ground, passing, search
-from lsf.navigation.mapping import SUSPECTED, add_wall, centre_drift, feel, include_drift, mark
+from lsf.navigation.mapping import (
+    SUSPECTED,
+    add_wall,
+    centre_drift,
+    certain_cost,
+    feel,
+    include_drift,
+    mark,
+    raise_costs,
+)
 from lsf.navigation.steps import LEAST, SETTLED, guess, include, is_sure, longest, own_step, shift
 from lsf.navigation.values import aim, best_edge, refresh, settle, value_at
 from lsf.navigation.walls import length, toll
@@ -35,6 +44,8 @@ PROGRESS = np.dtype([("x", "f8"), ("y", "f8"), ("idle", "i8"), ("decisions", "i8
 _SIGHT = 2.5
 """Nodes are laid this far beyond one step."""
 _TREAD_RADIUS, _DANGER_RADIUS = 0.28, 1.3
+_LAG = 0.5
+"""The share of a stride that a robot with a heading may lose to the action before."""
 _DEEPER = 2
 """How many more actions it looks ahead when it sees no way forward."""
 _PUSH_AFTER, _BAR_AFTER = 2, 6
@@ -167,8 +178,9 @@ class Planner(NamedTuple):
             moved_x, moved_y = share * moved_x, share * moved_y
         else:
             clear = toll(lattice.nearby[: gather(lattice, x, y, size)], x, y, dx, dy) == 0.0
+            lag = _LAG * stride if len(state) > 2 else 0.0
             stopped = size > 0.3 * stride and feel(
-                lattice, x, y, x + moved_x, y + moved_y, dx, dy, is_sure(model)
+                lattice, x, y, x + moved_x, y + moved_y, dx, dy, is_sure(model), lag
             )
             if len(state) == 2:  # With a heading, a drift averages out of the steps by itself.
                 error_x, error_y = moved_x - dx, moved_y - dy
@@ -180,8 +192,10 @@ class Planner(NamedTuple):
         # A robot that falls where it stands says less of the ground than one that runs into something.
         danger = min((moved_x**2 + moved_y**2) / stride**2 + 0.05, 1.0) if fatal else 0.0
         origin = nearest_node(lattice.slots, lattice.tiles, x, y)
-        ends = lattice.nodes[origin]["fatal"]
+        ends, certain = lattice.nodes[origin]["fatal"], certain_cost(totals)
         mark(lattice, x, y, moved_x, moved_y, _DANGER_RADIUS if fatal else _TREAD_RADIUS, danger, ends != 0)
+        if certain_cost(totals) > certain:
+            raise_costs(lattice, certain, certain_cost(totals) / certain)
         if len(state) == 2:
             bit = 1 << action % 64
             lattice.nodes[origin]["fatal"] = ends & ~bit | bit * (fatal and origin > 0)
