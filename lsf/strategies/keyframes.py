@@ -30,7 +30,9 @@ _PATIENCE = 25
 _FORGETTING = 0.15
 _CHECKS, _CHECK_WEIGHT, _TOLERATED = 4, 0.025, 0.015
 """The best guess's episodes in a turn, their weight in its success, and the failure at which to stop."""
-_FEET, _LEFT, _RIGHT = (list(SIDES).index(name) for name in ("feet", "left", "right"))
+_LOCKED = 1.0
+"""A joint that stays so many radians off its target is locked."""
+_FEET, _LEFT, _RIGHT, _ASKEW = (list(SIDES).index(name) for name in ("feet", "left", "right", "askew"))
 
 
 class KeyframeSearch(Motion):
@@ -79,29 +81,20 @@ class KeyframeSearch(Motion):
         task, period = context.get(Joints), self.setup["period"]
         falls = context.once((self.name, "falls"), lambda: self._falls_by_side(task))
         shares = np.array([len(each) for each in falls]) * (np.arange(len(SIDES)) != _FEET)
-        failing = shares * (1.0 - self.arrays.setdefault("success", np.zeros(len(SIDES)))) + 1e-9 * shares
-        side = (
-            int(rng.choice(len(SIDES), p=np.sqrt(failing) / np.sqrt(failing).sum()))
-            if shares.any()
-            else _LEFT
-        )
+        success = self.arrays.setdefault("success", np.zeros(len(SIDES)))
+        need = np.sqrt(shares * (1.0 + 1e-9 - success))
+        side = int(rng.choice(len(SIDES), p=need / need.sum())) if shares.any() else _ASKEW
         store, size = self._search_of(side), FRAMES * (1 + len(self._coordinates(task.machine, side)))
         evolution = Evolution(store, np.zeros(size), _FIRST_WIDTH**2 * np.eye(size), _POPULATION)
         candidates, (shared, *others) = evolution.ask(rng), rng.integers(2**63, size=1 + _CHECKS)
-        guesses, seeds = (
-            [*candidates, *[store["mean"]] * _CHECKS][:most],
-            [*[shared] * len(candidates), *others],
-        )
-        starts, trial = (
-            Starts(falls[side if shares.any() else _FEET], 0.0),
-            rng.integers(len(task.recipe.trials)),
-        )
+        guesses = [*candidates, *[store["mean"]] * _CHECKS][:most]
+        seeds = [*[shared] * len(candidates), *others]
+        poses = falls[side] if shares.any() else task.envs(period)[0].simulation.starts.poses
+        starts, trial = Starts(poses, 0.0), rng.integers(len(task.recipe.trials))
 
         def play(guess: Floats, seed: int) -> tuple[np.ndarray, float]:
-            env, controller = (
-                _starting(task.envs(period)[trial], starts),
-                self.controller(task.machine, side, guess),
-            )
+            env = _starting(task.envs(period)[trial], starts)
+            controller = self.controller(task.machine, side, guess)
             # One try, or it learns sequences that work only when repeated.
             ticks = min(int(controller.ticks[[_FEET, side]].sum()), env.rules.last_tick)
             env = env._replace(rules=env.rules._replace(last_tick=ticks, stride_ticks=ticks))
@@ -110,13 +103,13 @@ class KeyframeSearch(Motion):
             return result, stood(trimmed(env.simulation.state, 0), None)
 
         episodes, successes = zip(*context.in_threads(play, guesses, seeds), strict=True)
-        results, success = np.concatenate(episodes), self.arrays["success"]
+        results = np.concatenate(episodes)
         evolution.tell(candidates[:most], results["return"][:_POPULATION])
         for each in successes[_POPULATION:]:
             success[side] += _CHECK_WEIGHT * (each - success[side])
         self._keep(side, store, results["return"], any(successes))
-        failures = shares @ (1.0 - success) / sum(map(len, falls))
-        context.record.status = f"{1 - failures:.0%} of falls end standing"
+        failures = shares @ (1.0 - success) / max(sum(map(len, falls)), 1)
+        context.record.status = f"{1 - failures:.0%} of its falls end standing"
         context.record.about["converged"] = bool(failures < _TOLERATED)
         return results
 
@@ -155,7 +148,13 @@ class KeyframeSearch(Motion):
         for pose in poses:
             driver = Driver(_starting(env, Starts(pose[None], 0.0)), controller, np.random.default_rng(0))
             driver.follow(Order(controller.ticks[_FEET].sum() * controller.period))
-            sides.append(int(driver.memory[SIDE]))
+            side, angles = (
+                int(driver.memory[SIDE]),
+                env.simulation.state["joint_pos"][0, : len(controller.rest)],
+            )
+            # A drop may begin with one link through another. Such falls would drown what can be learned.
+            is_locked = side != _ASKEW and np.abs(angles - controller.rest).max() > _LOCKED
+            sides.append(-1 if is_locked else side)
         if self.setup["mirror"]:  # The right is the left's mirror image, and needs no search.
             sides = [-1 if side == _RIGHT else side for side in sides]
         return [poses[np.equal(sides, side)] for side in range(len(SIDES))]
