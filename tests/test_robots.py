@@ -109,11 +109,11 @@ def test_a_users_robot_loads_with_no_settings_and_holds_its_pose(path, mass, len
         ("gymnasium", "envs/mujoco/assets/ant.xml", True),
     ],
 )
-def test_well_known_walkers_load_and_hold_their_pose(package, file, stands, caplog):
+def test_well_known_walkers_load_and_hold_their_pose(package, file, stands):
     if (found := importlib.util.find_spec(package)) is None:
         pytest.skip(f"{package} is not installed")
     robot = load_robot(Path(found.origin).parent / file)
-    assert (robot.up[2] > 0.95) == stands == ("falls over" not in caplog.text)
+    assert (robot.up[2] > 0.95) == stands != robot.must_balance
     assert robot.stance("standing").up[2] > 0.95
     if stands:
         assert_holds_its_pose(robot)

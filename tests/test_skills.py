@@ -1,11 +1,12 @@
 """Learning to walk with feedback, driving the result, and taking it home."""
 
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROBOTS, contents, plan_of
+from helpers import ROBOTS, contents, fusion_of, plan_of
 
 import lsf
 from lsf.control.stepping import Stepping
@@ -41,7 +42,8 @@ def test_the_manuals_loop_walks_the_export_in_the_users_own_file(walker, tmp_pat
     pytest.importorskip("onnxruntime")
     monkeypatch.chdir(tmp_path)
     lsf.export(walker, out="walk.onnx")
-    Path("scene.xml").write_text(DOG.read_text())
+    floor = '<worldbody><geom type="plane" size="0 0 1"/>'
+    Path("scene.xml").write_text(DOG.read_text().replace("<worldbody>", floor))
     names = {}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.S)[1], names)
     qpos, wanted = names["data"].qpos, 10 * names["command"][0]
@@ -105,3 +107,25 @@ def test_keys_nudge_the_command_within_its_range():
     for key in [265] * 6 + [262, ord(",")]:
         command = steered(command, key, largest)
     assert command.tolist() == [2.0, 0.25, -0.25] and not steered(command, ord(" "), largest).any()
+
+
+def test_the_shipped_walk_meets_its_figures_in_plain_mujoco(tmp_path):
+    pytest.importorskip("onnxruntime")
+    plain = runpy.run_path(str(ROOT / "examples" / "measure_export.py"))
+    model, file = (
+        plain["load"](str(ROOT / "models" / "humanoid.xml")),
+        lsf.export("humanoid-walk", out=tmp_path / "w.onnx"),
+    )
+    miss, turning_miss, stayed_up = plain["walk"](plain["Robots"](model, file, 3), np.random.default_rng(0))
+    assert miss < 0.025 and turning_miss < 0.17 and stayed_up == 1
+
+
+def test_a_trained_walk_is_the_parent_of_the_next():
+    recipe = {
+        "name": "slow",
+        "reward": {"velocity_match": 1},
+        "robot": {"upright": True},
+        "strategies": ["feedback"],
+    }
+    (first,) = fusion_of(plan_of({"recipe": recipe}, library=["humanoid-walk"])).candidates()
+    assert first.name == "feedback from walk" and first.arrays["updates"][0] > 900
