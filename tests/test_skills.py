@@ -38,16 +38,19 @@ def test_threads_and_slices_change_nothing(walker, tmp_path, monkeypatch):
     assert contents(again) == contents(walker)
 
 
-def test_the_manuals_loop_walks_the_export_in_the_users_own_file(walker, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_trained", [True, False], ids=["shipped, on servos", "barely trained, on motors"])
+def test_the_manuals_loop_walks_the_export_in_the_users_own_file(is_trained, walker, tmp_path, monkeypatch):
     pytest.importorskip("onnxruntime")
     monkeypatch.chdir(tmp_path)
-    lsf.export(walker, out="walk.onnx")
+    run, file = ("humanoid-walk", ROOT / "models" / "humanoid.xml") if is_trained else (walker, DOG)
+    lsf.export(run, out="walk.onnx")
     floor = '<worldbody><geom type="plane" size="0 0 1"/>'
-    Path("scene.xml").write_text(DOG.read_text().replace("<worldbody>", floor))
+    Path("scene.xml").write_text(file.read_text().replace("<worldbody>", floor))
     names = {}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.S)[1], names)
     qpos, wanted = names["data"].qpos, 10 * names["command"][0]
-    assert qpos[2] > 0.7 * names["meta"]["root"][0] and 0.2 * wanted < np.hypot(*qpos[:2]) < 1.2 * wanted
+    assert names["is_servo"].all() == is_trained and qpos[2] > 0.8 * names["meta"]["root"][0]
+    assert (0.9 if is_trained else 0.1) * wanted < qpos[0] < 1.1 * wanted
 
 
 def test_the_nominal_stepping_lifts_diagonal_feet_and_sweeps_them_at_the_commanded_speed():
