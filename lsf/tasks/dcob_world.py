@@ -11,7 +11,7 @@ from lsf.compiling import compiled, kernel
 from lsf.control.controller import run_controller
 from lsf.control.dcob import Dcob
 from lsf.pointers import call, compiled_address
-from lsf.tasks.motion_env import MotionEnv, _begin_stride, _measure_stride
+from lsf.tasks.motion_env import MotionEnv, begin_stride, measure_stride
 from lsf.tasks.recipe import Recipe
 from lsf.tasks.terms import GOAL, SAFETY_TERMS, TERMS, Measured
 from lsf.worlds.outcome import Outcome
@@ -92,8 +92,8 @@ class DcobWorld(NamedTuple):
     @kernel
     def _open_action(self) -> None:
         rewards, state, goal = self.env.rewards, self.env.simulation.state[0], self.goal[0]
-        _begin_stride(state, goal)
-        _measure_stride(state, goal)
+        begin_stride(state, goal)
+        measure_stride(state, goal)
         for i in range(len(self.opening)):
             if rewards.measured[i] == Measured.EACH_STRIDE.value:
                 self.opening[i] = call(rewards.addresses[i], state, goal)
@@ -105,7 +105,7 @@ class DcobWorld(NamedTuple):
         It earns the progress that it made, and pays for its posture by its `share` of a stride.
         """
         rewards, state, goal, total = self.env.rewards, self.env.simulation.state[0], self.goal[0], 0.0
-        _measure_stride(state, goal)
+        measure_stride(state, goal)
         goal.tilt, goal.roll = state.tilt, state.roll
         for i in range(len(self.opening)):
             if rewards.measured[i] == Measured.EACH_STRIDE.value:

@@ -36,14 +36,14 @@ class Rules(NamedTuple):
 
 
 @helper
-def _begin_stride(state: Record, goal: Record) -> None:
+def begin_stride(state: Record, goal: Record) -> None:
     goal.stride_x, goal.stride_y = state.x, state.y
     goal.stride_heading, goal.stride_yaw = state.heading, state.yaw
     goal.tilt, goal.roll = state.tilt, state.roll
 
 
 @helper
-def _measure_stride(state: Record, goal: Record) -> None:
+def measure_stride(state: Record, goal: Record) -> None:
     dx, dy = (state.x - goal.stride_x) / state.length, (state.y - goal.stride_y) / state.length
     goal.advance = dx * math.cos(goal.stride_heading) + dy * math.sin(goal.stride_heading)
     goal.drift = math.hypot(dx, dy)
@@ -90,7 +90,7 @@ class MotionEnv(NamedTuple):
     def reset(self, rng: np.random.Generator) -> None:
         totals, rewards = self.totals[0], self.rewards
         self.simulation.reset(rng)
-        _begin_stride(self.simulation.state[0], self.goal[0])
+        begin_stride(self.simulation.state[0], self.goal[0])
         self.goal[0].phase = totals["return"] = totals.own = 0.0
         totals.decisions = totals.label = 0
         for i in range(3):
@@ -118,10 +118,10 @@ class MotionEnv(NamedTuple):
         goal.tilt, goal.roll = max(goal.tilt, state.tilt), max(goal.roll, state.roll)
         ends_stride = state.ticks % rules.stride_ticks == 0
         if ends_stride or rules.pays_early:
-            _measure_stride(state, goal)
+            measure_stride(state, goal)
         self.rewards.measure(state, goal, ends_stride, rules.pays_early)
         if ends_stride:
-            _begin_stride(state, goal)
+            begin_stride(state, goal)
         if rules.command_share and rng.random() < simulation.period / SECONDS_PER_COMMAND:
             self._draw_command(rng)
         return not simulation.body.diverged()
