@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import mujoco
@@ -32,20 +32,22 @@ _PUSH_SHARE, _DELAY_SHARE = 0.6, 0.5
 class Ground:
     """One setting in which a recipe is played. Each thread makes an environment of its own from it."""
 
-    robot: Robot
-    recipe: Recipe
-    stepping: Stepping
+    source: Grounds
     period: float
     scene: Scene
     starts: Starts
     disturbances: Disturbances
-    variation: float
-    weights: Mapping[str, float]
-    own: OwnCode
     rules: Rules
+    variation: float = 0.0
+    weights: Mapping[str, float] = field(default_factory=dict)
+    own: OwnCode = field(default_factory=OwnCode)
+
+    @property
+    def robot(self) -> Robot:
+        return self.source.robot
 
     def env(self) -> MotionEnv:
-        robot, recipe, stepping = self.robot, self.recipe, self.stepping
+        robot, recipe, stepping = self.robot, self.source.recipe, self.source.stepping
         simulation = Simulation.of(
             robot,
             self.scene,
@@ -84,40 +86,57 @@ class Grounds:
 
     def for_trial(self, trial: Trial, period: float, looks: bool = False) -> Ground:
         robot, recipe, own = self.robot, self.recipe, OwnCode() if trial.walls else self.own
+        counted = SAFETY_TERMS if trial.walls else recipe.reward
+        weights = {name: weight for name, weight in recipe.reward.items() if name in counted}
+        touch = any(term.needs_touch for term in terms_in_use(weights, own).values())
         walls = trial.walls and not robot.planar
-        weights = {
-            name: each for name, each in recipe.reward.items() if name in SAFETY_TERMS or not trial.walls
+        scene = self._training_scene(trial, period, walls, touch, looks)
+        starts = Starts(poses_by_walls(robot, scene) if walls else self._poses(scene), recipe.disturbance)
+        added = {
+            "pushes": _PUSH_SHARE * self.stepping.speeds[0] * (not recipe.fallen),
+            "sensor_noise": 1.0,
+            "delay": _DELAY_SHARE * period,
         }
-        timestep = robot.step_near(
-            min(robot.timestep * trial.timestep_share, max(robot.timestep, period / 3)), period
+        sizes = {name: getattr(trial, name) or recipe.randomise * size for name, size in added.items()}
+        rules, disturbances = self._rules(weights, period), trial.model_copy(update=sizes)
+        return Ground(self, period, scene, starts, disturbances, rules, recipe.randomise, weights, own)
+
+    def for_test(self, conditions: Conditions, period: float, seconds: float) -> Ground:
+        """The open floor with the robot's own physics and no reward, which only a divergence cuts short."""
+        robot, recipe, ticks = self.robot, self.recipe, round(seconds / period)
+        timestep = robot.step_near(conditions.timestep, period)
+        scene = self._equipped(
+            build_scene(robot, timestep=timestep, friction=conditions.friction), conditions, True
         )
+        starts = Starts(placed(robot, recipe.pose)[None], recipe.disturbance)
+        return Ground(self, period, scene, starts, conditions, Rules(ticks, ticks))
+
+    def _training_scene(self, trial: Trial, period: float, walls: bool, touch: bool, looks: bool) -> Scene:
+        robot, recipe = self.robot, self.recipe
         # A solver that is cut so short gives other physics, in which a policy from exact ones may fall.
         is_crude = robot.file_solver.get("iterations", math.inf) <= _CRUDE_ITERATIONS
         as_in_file = trial.file_solver == "always" or (trial.file_solver == "if-crude" and is_crude)
-        timestep = robot.step_near(robot.file_timestep, period) if as_in_file else timestep
+        own_step = min(robot.timestep * trial.timestep_share, max(robot.timestep, period / 3))
+        timestep = robot.step_near(robot.file_timestep if as_in_file else own_step, period)
+        maze = PEN if walls else None
         scene = build_scene(
-            robot,
-            PEN if walls else None,
-            robot.length,
-            timestep=timestep,
-            friction_scale=trial.friction,
-            looks=looks,
+            robot, maze, robot.length, timestep=timestep, friction_scale=trial.friction, looks=looks
         )
-        scene = self._equipped(
-            scene, trial, any(term.needs_touch for term in terms_in_use(weights, own).values())
-        )
+        scene = self._equipped(scene, trial, touch)
         if recipe.contacts == "feet" and not self.stepping.is_biped:  # A biped's legs must not cross.
-            _keep_contacts_of(
-                scene.model, [geom for leg in self.stepping.legs for geom in leg.geoms], robot.root
-            )
+            feet = [geom for leg in self.stepping.legs for geom in leg.geoms]
+            _keep_contacts_of(scene.model, feet, robot.root)
         if recipe.randomise:  # Such physics need not be solved exactly, and a warm start then pays.
             scene.model.opt.tolerance = 1e-3
             scene.model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
         for option, value in robot.file_solver.items() if as_in_file else ():
             setattr(scene.model.opt, option, value)
-        poses = poses_by_walls(robot, scene) if walls else self._poses(scene)
+        return scene
+
+    def _rules(self, weights: Mapping[str, float], period: float) -> Rules:
+        robot, recipe = self.robot, self.recipe
         stride = robot.ticks(recipe.stride or recipe.duration, period)
-        rules = Rules(
+        return Rules(
             last_tick=stride * max(1, round(robot.ticks(recipe.duration, period) / stride)),
             stride_ticks=stride,
             least_return=-math.inf if recipe.least_return is None else recipe.least_return,
@@ -125,50 +144,6 @@ class Grounds:
             forfeit=_worst_return(recipe, weights),
             charges_falls=not recipe.never_negative,
             command_share=float(recipe.commanded),
-        )
-        added = {
-            "pushes": _PUSH_SHARE * self.stepping.speeds[0] * (not recipe.fallen),
-            "sensor_noise": 1.0,
-            "delay": _DELAY_SHARE * period,
-        }
-        disturbances = trial.model_copy(
-            update={name: getattr(trial, name) or recipe.randomise * size for name, size in added.items()}
-        )
-        starts = Starts(poses, recipe.disturbance)
-        return Ground(
-            robot,
-            recipe,
-            self.stepping,
-            period,
-            scene,
-            starts,
-            disturbances,
-            recipe.randomise,
-            weights,
-            own,
-            rules,
-        )
-
-    def for_test(self, conditions: Conditions, period: float, seconds: float) -> Ground:
-        """The open floor with the robot's own physics and no reward, which only a divergence cuts short."""
-        robot, recipe = self.robot, self.recipe
-        timestep = robot.step_near(conditions.timestep, period)
-        scene = self._equipped(
-            build_scene(robot, timestep=timestep, friction=conditions.friction), conditions, True
-        )
-        starts, ticks = Starts(placed(robot, recipe.pose)[None], recipe.disturbance), round(seconds / period)
-        return Ground(
-            robot,
-            recipe,
-            self.stepping,
-            period,
-            scene,
-            starts,
-            conditions,
-            0.0,
-            {},
-            OwnCode(),
-            Rules(ticks, ticks),
         )
 
     def _equipped(self, scene: Scene, disturbances: Disturbances, touch: bool) -> Scene:
