@@ -1,6 +1,7 @@
 """The map that a robot came to know of another project's maze, beside its paths."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -27,7 +28,7 @@ def known_maps(topics: Sequence[Topic], shown: Collection[Series]) -> Iterator[P
         walked.set(title="paths with learning off")
         for axes in (known, walked):
             axes.set(aspect="equal", xlabel="x (m)")
-        layers = {"known_walls": walls, "paths": paths}
+        layers: dict[str, Any] = {"known_walls": walls, "paths": paths}
         rows = [
             (layer, index, x, y)
             for layer, lines in layers.items()

@@ -46,13 +46,10 @@ def _reward_scale(recipe: Recipe) -> float:
 
 def _handovers(context: Context) -> Starts:
     task = context.get(Joints)
-    robot, recipe, motions = (
-        task.machine,
-        task.recipe,
-        motions_by_role(context.library, task.machine.identity),
-    )
+    robot, recipe = task.machine, task.recipe
+    motions = motions_by_role(context.library, robot.identity)
     motions.pop(str(recipe.maze_role), None)
-    others = Repertoire.of(motions).primitives(context.library, robot)
+    others = Repertoire.of(motions, robot.length).primitives(context.library, robot)
     poses = handover_poses(
         robot, [each for each in others if each.controller.period == robot.tick], recipe.pose
     )

@@ -71,7 +71,7 @@ def commands(walk: Record, unit: float) -> tuple[dict[str, Floats], float]:
     largest = np.array(_setup(walk).get("command_range", (1.0, 1.0, 1.0)))
     seconds = max(_ADVANCE * unit / (_COMMANDS["ahead"][0] * largest[0]), _LEAST_SECONDS)
     largest[2] = min(largest[2], _LARGEST_TURN / seconds)
-    named = {}
+    named: dict[str, Floats] = {}
     for name, shares in _COMMANDS.items():
         sides = {"-left": (1, 1, 1), "-right": (1, -1, -1)} if any(shares[1:]) else {"": (1, 1, 1)}
         named |= {name + side: largest * shares * signs for side, signs in sides.items()}

@@ -59,7 +59,7 @@ class ForeignWorld:
         outcome = Outcome.RUNNING
         for _ in range(self.pilot.steps):
             command = self.pilot.act(self.observed, action)
-            self.taken.append((command, action, *self.observed[:2]))
+            self.taken.append((command, action, self.observed[0], self.observed[1]))
             observation, _, terminated, truncated, info = self.env.step(command)
             self.observed = robot_state(observation)
             if not np.isfinite(self.observed).all():
