@@ -73,7 +73,9 @@ class Roaming:
         self.scene = under_load(scene, robot, conditions.slope, conditions.added_mass)
         self.longest_ticks = max(each.ticks for each in primitives)
         simulation = Simulation.of(robot, self.scene, Starts(start[None], START_NOISE), period, conditions)
-        self.get_up = get_up and Primitive.of(get_up, np.zeros(3), self.longest_ticks, restarts=False)
+        self.get_up = (
+            None if get_up is None else Primitive.of(get_up, np.zeros(3), self.longest_ticks, restarts=False)
+        )
         self.longest_rise = math.ceil(
             _RISING_SECONDS * max(robot.time_scale, 1.0) / (period * self.longest_ticks)
         )
