@@ -42,8 +42,15 @@ def test_a_route_so_long_that_success_scores_nothing_stays_with_the_planner():
     maze = maze_from_grid(random_grid(41, 41, np.random.default_rng(142)), "grid")
     record = learn(plan_of({"maze": maze.model_dump()}, episodes=30))[0]
     assert record.episodes["return"].max() < 0.1 and success(record, 30) == 1
-    walks = 9 * record.episodes["decisions"].min()
-    assert record.episodes["decisions"][:10].sum() - walks < 20 * 799  # free cells
+
+
+def test_a_small_perfect_maze_takes_under_twenty_decisions_for_each_free_cell():
+    costs = []
+    for seed in range(5):
+        plan = plan_of({"maze": random_grid(15, 15, np.random.default_rng(seed))}, episodes=10)
+        decisions = learn(plan)[0].episodes["decisions"]
+        costs.append((decisions.sum() - 9 * decisions.min()) / 97)
+    assert np.median(costs) < 20
 
 
 def test_a_long_narrow_field_is_solved():
@@ -78,10 +85,10 @@ def doors(near, far):
 @pytest.mark.parametrize(("was_open", "least", "most"), [(True, 9, 20), (False, 1, 5)])
 def test_a_door_that_closes_or_opens_is_found_out(was_open, least, most):
     plan = plan_of(
-        doors(was_open, True), doors(not was_open, True), episodes=30, settings={"maze.keep_map": True}
+        doors(was_open, True), doors(not was_open, True), episodes=100, settings={"maze.keep_map": True}
     )
     first, second = learn(plan)
-    assert second.notes == ["starts from the map of 'maze'"] and success(second, 30) == 1
+    assert second.notes == ["starts from the map of 'maze'"] and success(second, 100) == 1
     assert least <= second.figures["decisions"] <= most and not least <= first.figures["decisions"] <= most
 
 
@@ -138,7 +145,9 @@ def test_a_model_learns_from_the_actions_of_a_behaviour_that_does_not_use_it():
 
 def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
     sound = EvidenceMap.planner  # At this scale no step seems to move it.
-    monkeypatch.setattr(EvidenceMap, "planner", lambda *given: sound(*given)._replace(scale=1e9))
+    monkeypatch.setattr(
+        EvidenceMap, "planner", lambda *given, **named: sound(*given, **named)._replace(scale=1e9)
+    )
     record = learn(plan_of({"maze": "easy2"}, episodes=400, settings={"maze.time_limit": 60}))[0]
     actors = np.array(list(record.modules))[record.episodes["behavior"]]
     assert actors[0] == "planner" and (actors[-100:] == "q-lambda").all()

@@ -77,7 +77,8 @@ def test_the_way_with_the_lower_entropy_acts(rng):
     fusion = pupil(teacher())
     follower, state = fusion.choose_behavior().learner(fusion.context, True), np.array([-0.8, 0.1])
     follower.begin()
-    advised, own = 3, 0  # The robot's own first wish is to try its first action.
+    advised, own = 3, 7
+    follower.own.map.actions["tries"] = np.arange(16) != own  # Its own wish is to try that action.
     follower.table.entries[:, advised] += 0.075
     choices = [follower.choose(state, rng) for _ in range(100)]
     assert list(dict.fromkeys(choices)) == [advised, own]  # Lingering wears the advice out.

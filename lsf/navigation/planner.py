@@ -147,7 +147,9 @@ class Planner(NamedTuple):
             choice = wide(end["first"])
             if end["rest"] < best - 0.15 * stride or (attempt == _DEEPER and cost > best + 0.3 * stride):
                 break
-        trial = -1 if self.frozen else _action_to_try(lattice, actions, x, y, heading, progress["decisions"])
+        trial = (
+            -1 if self.frozen else _action_to_try(lattice, actions, x, y, heading, progress["decisions"], rng)
+        )
         if trial >= 0:
             progress["idle"] = 0
             return trial
@@ -241,11 +243,18 @@ def _copy(original: Map, copy: Map) -> None:
 
 @helper
 def _action_to_try(
-    lattice: Lattice, actions: np.ndarray, x: float, y: float, heading: float, decision: int
+    lattice: Lattice,
+    actions: np.ndarray,
+    x: float,
+    y: float,
+    heading: float,
+    decision: int,
+    rng: np.random.Generator,
 ) -> int:
     """One never tried; else, at every other decision, one whose step is in doubt and looks safe; else −1."""
-    choice = -1
-    for index in range(len(actions)):
+    choice, first = -1, int(rng.random() * len(actions))
+    for offset in range(len(actions)):
+        index = (first + offset) % len(actions)
         action = actions[index]
         if action["tries"] == 0:
             return index

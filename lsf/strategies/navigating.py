@@ -34,7 +34,15 @@ class EvidenceMap(MazeModel, GrowingModel):
 
     def map(self, context: Context) -> Map:
         actions, price = len(context.get(Poses).actions(context)), context.settings.maze.unknown_price
-        return context.once(self.name, lambda: restored(map_arrays(context.record), actions, price))
+
+        def restore() -> Map:
+            known, record = restored(map_arrays(context.record), actions, price), context.record
+            if "goes_on_from" in record.about and not len(record.episodes):
+                # It starts as the last run ended, and not with tests of old walls.
+                stored(known)["walls"]["felt"] = known.lattice.totals["episode"][0]
+            return known
+
+        return context.once(self.name, restore)
 
     def planner(self, context: Context, learning: bool) -> Planner:
         task, settings = context.get(Poses), context.settings
