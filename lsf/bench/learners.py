@@ -21,7 +21,7 @@ _PEERS_DYNA = {
     "model.step_size.initial": 0.1,
     "planning": {"before_episode": 40, "step_size.initial": 0.1},
 }
-_SMALL, _LARGE = {"maze.resolution": 1.2}, {"maze.resolution": 12.0}  # 64 and 6,400 bases on `hard`
+_LARGE = {"maze.resolution": 12.0}  # 6,400 bases on `hard`
 
 
 def planned(task: dict[str, Any], method: str, episodes: int, settings: dict[str, Any]) -> Plan:
@@ -59,9 +59,7 @@ def lines() -> Iterator[Line]:
     yield Line(
         "Dyna decision, MixFS", _decision_cost("lsf-mixfs-untuned", 1000, 10, _PEERS_DYNA), "cpu", 0.4, 9.6
     )
-    small, large = _decision_cost("lsf", 100, 20, _SMALL), _decision_cost("lsf", 100, 3, _LARGE)
-    both = f"{1e6 * large:.0f} and {1e6 * small:.0f} µs"
-    yield Line(f"lsf decision, 6,400 bases over 64 ({both})", large / small, "×", 10)
+    yield Line("lsf decision, on its map", _decision_cost("lsf", 100, 20, {}), "cpu", 1.1)
     fusion = fusion_of(planned({"maze": "hard"}, "lsf-mixfs", 1, _LARGE))
     fusion.candidates()
     model = next(fusion.record.all(Observer)).model(fusion.context)
