@@ -122,6 +122,15 @@ def maze(
     _show_run(lsf.maze(*mazes, robot=robot, start=start, goal=goal, **options.options()))
 
 
+def learn(environment: Positional[Annotated[str, _shown("ENV_ID")]], options: Options = _USUAL) -> None:
+    """Learn a Gymnasium environment that observes a vector, with discrete or continuous actions.
+
+    Args:
+        environment: A registered id, MODULE:ID, or file.py:name.
+    """
+    _show_run(lsf.learn(environment, **options.options()))
+
+
 def navigate(
     environment: Positional[Annotated[str, _shown("ENV_ID")]],
     pretrain_steps: Count = None,
@@ -353,6 +362,7 @@ _COMMANDS: dict[str, Any] = {
     "pretrain": pretrain,
     "run": run,
     "maze": maze,
+    "learn": learn,
     "navigate": navigate,
     "evaluate": evaluate,
     "render": render,

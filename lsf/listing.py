@@ -9,6 +9,7 @@ STRATEGY_DESCRIPTIONS = {
     "scratch": "Q(λ) from nothing, over discrete actions, DCOB or WF-DCOB",
     "gait": "a periodic motion, improved by CMA-ES",
     "feedback": "a small network that senses the robot, trained by PPO",
+    "linear": "actions as a linear function of what is observed, improved by CMA-ES",
     "keyframes": "a few poses to get up by from each side, found by CMA-ES",
     "accelerating": "a trained motion again, faster",
     "freeing": "a trained motion again, in a larger joint set",

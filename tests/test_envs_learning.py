@@ -89,12 +89,19 @@ def test_r_is_the_return_and_the_environments_limit_is_a_time_out():
     assert record.episodes[["score", "decisions", "outcome"]].tolist() == [(-200, 200, 3)] * 2
 
 
+def respaced(**changes):
+    env = gymnasium.make("Pendulum-v1").unwrapped
+    vars(env).update(changes)
+    return env
+
+
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("Pendulum-v1", r"acts in Box.*Discrete"),
-        ("FrozenLake-v1", r"observes a Discrete space.*Box"),
-        ("lsf/HumanoidCrawl-v0", r"shape \(48,\).*at most 8"),
+        (lambda: respaced(action_space=spaces.MultiBinary(2)), r"acts in MultiBinary.*Discrete"),
+        (lambda: respaced(action_space=spaces.Box(0, 3, (2,), int)), "a Box of floats"),
+        (lambda: respaced(observation_space=spaces.Box(0, 255, (64, 64, 3))), r"12,288 numbers.*1,024"),
+        (lambda: respaced(observation_space=spaces.Sequence(spaces.Discrete(2))), "observes Sequence"),
         ("MountainCat-v0", "Did you mean"),
         (lambda: 3, "gymnasium.Env"),
     ],

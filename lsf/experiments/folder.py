@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from lsf.files import csv_text, file_name, replacing, user_path
 from lsf.fusion.library import Record
 from lsf.schema import read_text, read_toml
 from lsf.worlds.outcome import Outcome
+
+if TYPE_CHECKING:
+    from lsf.fusion.context import Agent
 
 CONFIG = "config.toml"
 EPISODES = "episodes.csv"
@@ -155,11 +158,15 @@ class Run:
 
     def agent(
         self, task: str | None = None, method: str | None = None, run: int = 0, trust: Any = None
-    ) -> Any:
+    ) -> Agent:
         """The frozen behaviour: call `begin(goal_xy=None)` at each reset, then `act(observation)`."""
-        from lsf.experiments.navigating import agent_of
+        from lsf.experiments.extensions import Extensions
+        from lsf.experiments.plan import Plan
+        from lsf.experiments.replay import revive, task_index
 
-        return agent_of(self, task, method, run, trust)
+        plan = Plan.reopen(self, Extensions.trusting(trust))
+        context, behavior, *_ = revive(self, plan, task_index(self, task), method, run)
+        return context.task.agent(context, behavior)
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -52,11 +52,16 @@ class Plan:
         robots = {name: robot_for(library, name, experiment) for name in experiment.robots}
         match_robots(library, robots.values(), experiment.adapt)
         library[:0] = lacking_primitives(experiment, robots, library)
-        tasks = tuple(each.with_budget_for(robots.get(each.robot)) for each in experiment.tasks)
-        experiment = experiment.model_copy(update={"tasks": tasks})
         plan = cls(experiment, list(experiment.variants()), robots, library, extensions)
         for name in plan._code_names() if may_import else ():
             extensions.load(name)
+        tasks = tuple(
+            spec.with_budget_for(robots.get(spec.robot))
+            if spec.episodes or spec.steps
+            else spec.model_copy(update=plan.task(0, index).usual_budget)
+            for index, spec in enumerate(experiment.tasks)
+        )
+        plan.experiment = experiment.model_copy(update={"tasks": tasks})
         plan.check()
         return plan
 

@@ -21,7 +21,7 @@ from lsf.tasks.recipe import Episodes, Recipe, recipe_table
 from lsf.worlds.mazes.files import load_maze, maze_from_table
 from lsf.worlds.mazes.grids import maze_from_grid
 
-MAZE_EPISODES, GYM_EPISODES = 100, 3000
+MAZE_EPISODES = 100
 
 
 class WrittenTask(OneTask):
@@ -191,7 +191,7 @@ def _tasks(
         robot = robot_source(robot, base)
     given = written if overrides.episodes is None and overrides.steps is None else overrides
 
-    def task(name: str, episodes: int, steps: int | None = None, **what: Any) -> TaskSpec:
+    def task(name: str, episodes: int | None, steps: int | None = None, **what: Any) -> TaskSpec:
         """`episodes` and `steps` are the usual budget. A budget that is given replaces both."""
         budget: dict[str, Any] = {"steps": steps} if steps else {"episodes": episodes}
         if given.episodes is not None or given.steps is not None:
@@ -224,7 +224,7 @@ def _tasks(
     elif (world := str(written.world)).startswith("gym:"):
         source = _code_path(world.removeprefix("gym:"), base)
         name = written.name or source.rpartition(":")[2]
-        return [task(name, GYM_EPISODES, world=f"gym:{source}", navigate=written.navigate)]
+        return [task(name, None, world=f"gym:{source}", navigate=written.navigate)]
     else:
         return [task(written.name or world.rpartition(":")[2], MAZE_EPISODES, world=_code_path(world, base))]
     return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]

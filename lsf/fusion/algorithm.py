@@ -8,6 +8,7 @@ import numpy as np
 
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Strategy, competing
+from lsf.fusion.forecast import Curve, forecasts
 from lsf.fusion.library import EPISODE_ROW, Module
 from lsf.fusion.selection import select
 from lsf.worlds.outcome import Outcome
@@ -73,12 +74,36 @@ class Fusion:
     def choose_behavior(self) -> Behavior:
         record, context = self.record, self.context
         context.progress, context.steps_left = self.progress, self.steps - record.steps
-        # Selection counts in episodes, so a budget of steps stands for as many as it seems to allow.
-        episodes = min(self.budget, self.done * self.steps / record.steps) if record.steps else self.budget
         candidates = self._without_setbacks(self.candidates())
-        chosen = select(candidates, record.episodes["score"], episodes, self.settings, self.rng)
+        if len(candidates) == 1:
+            chosen = candidates[0]
+        elif self._judges_by_progress:
+            ends = forecasts(self._curves(candidates), 1.0 - self.progress, self.settings.doubt)
+            chosen = candidates[ends.argmax()]
+        else:
+            # It counts in episodes, so a budget of steps stands for as many as it seems to allow.
+            most = min(self.budget, self.done * self.steps / record.steps) if record.steps else self.budget
+            chosen = select(candidates, record.episodes["score"], most, self.settings, self.rng)
         record.modules[chosen.name] = chosen
         return chosen
+
+    @property
+    def _judges_by_progress(self) -> bool:
+        return (self.settings.rule or self.context.task.selection) == "progress"
+
+    def _curves(self, behaviors: list[Behavior]) -> list[Curve]:
+        """Costs are in episodes or in steps, whichever budget is running out."""
+        rows, modules = self.record.episodes, self.record.modules
+        by_steps = self.record.steps / self.steps > self.done / self.budget
+        costs = rows["sim_seconds"] if by_steps else np.ones(len(rows))
+        costs = costs * self.progress / (costs.sum() or 1.0)
+
+        def own(behavior: Behavior) -> np.ndarray:
+            acted = rows["behavior"] == [*modules, behavior.name].index(behavior.name)
+            parent = modules.get(behavior.parent or "")
+            return acted | own(parent) if behavior.replaces_parent and isinstance(parent, Behavior) else acted
+
+        return [Curve(costs[mask], rows["score"][mask]) for mask in map(own, behaviors)]
 
     def _without_setbacks(self, candidates: list[Behavior]) -> list[Behavior]:
         """A continued task starts with its inherited best, and tries nothing blank while that succeeds."""

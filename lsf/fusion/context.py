@@ -2,12 +2,14 @@
 
 import abc
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, cast, get_args
+from types import MappingProxyType
+from typing import Any, ClassVar, Protocol, cast, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lsf.arrays import Floats, Ints, Store
 from lsf.conditions import Conditions
@@ -15,7 +17,7 @@ from lsf.control.episodes import Learner, Model
 from lsf.errors import InputError
 from lsf.fusion.library import Module, Record
 from lsf.fusion.needs import Choices, Need
-from lsf.fusion.settings import Settings
+from lsf.fusion.settings import Rule, Settings
 from lsf.worlds.trajectory import Trajectory
 
 
@@ -86,12 +88,25 @@ class Strategy(abc.ABC):
         return None
 
 
+class Agent(Protocol):
+    """A frozen behaviour for a loop of the user's own. It keeps nothing from one episode to the next."""
+
+    def begin(self, goal_xy: ArrayLike | None = None) -> None: ...
+
+    def act(self, observation: Any) -> Any:
+        """The environment's action."""
+
+
 class Task(abc.ABC):
     name: str
     robot: str
     """The robot's identity: modules serve only the robot that learned them."""
     strategies: tuple[str, ...]
     """Those that suit it."""
+    selection: Rule = "ucb-boltzmann"
+    """The rule that suits it."""
+    usual_budget: Mapping[str, int] = MappingProxyType({"episodes": 3000})
+    """Where the experiment states none."""
     longest_turn = 10**9
     """In episodes. A run is saved only between turns, so a slow task keeps them short."""
 
@@ -128,6 +143,11 @@ class Task(abc.ABC):
     ) -> Trajectory:
         """One episode, recorded for a film or a trajectory file."""
         raise InputError(f"the task {self.name!r} has nothing to show")
+
+    def agent(self, context: Context, behavior: Behavior) -> Agent:
+        raise InputError(
+            f"{self.name!r} was not learned by `lsf learn` or `lsf navigate`, so it has no agent"
+        )
 
 
 @dataclass(eq=False)

@@ -55,6 +55,4 @@ def select(
     settings: Selection,
     rng: np.random.Generator,
 ) -> Behavior:
-    if len(behaviors) == 1:
-        return behaviors[0]
     return behaviors[draw(selection_probabilities(behaviors, scores, budget, settings), rng)]

@@ -1,6 +1,6 @@
 """Every setting of learning, by section. The defaults are the method `lsf`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -9,10 +9,17 @@ from lsf.learning.settings import Decay, ModelSettings, Planning, QLearning, Ste
 from lsf.navigation.settings import MazeSettings, TranslationSettings
 from lsf.schema import Count, Discount, Fraction, NonNegative, Positive, Schema, Share, Storable
 
+Rule = Literal["progress", "ucb-boltzmann"]
+Layers = Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=4)]
+
 
 class Selection(Schema):
-    """UCB-Boltzmann selection among behaviours."""
+    """Selection among behaviours."""
 
+    rule: Rule | None = None
+    """Left out, `progress` in a Gymnasium task and the paper's `ucb-boltzmann` elsewhere."""
+    doubt: NonNegative = 0.15
+    """What `progress` expects of each doubling beyond the trend, as a share of the range of R."""
     behavior_interval: Count = 10
     """N_LSBh: episodes between selections."""
     supplement_interval: Count = 20
@@ -65,10 +72,7 @@ class FeedbackSettings(Schema):
     """Passes over each batch of steps."""
     minibatches: Annotated[Count, Field(le=16)] = 4
     """In each pass."""
-    hidden: Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=4)] = (
-        96,
-        96,
-    )
+    hidden: Layers = (96, 96)
     """The sizes of the hidden layers, in the actor and in the critic."""
     discount: Discount = 0.95
     """γ. Over the first half of the budget, 1 − γ falls from twice its value."""
@@ -88,8 +92,31 @@ class FeedbackSettings(Schema):
     """Of the largest commands, until `accelerating` widens them."""
 
 
+class GymFeedback(Schema):
+    """PPO in a Gymnasium environment."""
+
+    batch: Annotated[Count, Field(ge=64, le=1_000_000)] = 2048
+    """The least steps between updates. Episodes are played whole."""
+    epochs: Annotated[Count, Field(le=100)] = 10
+    """Passes over each batch."""
+    minibatches: Annotated[Count, Field(le=64)] = 8
+    """In each pass."""
+    hidden: Layers = (64, 64)
+    """The sizes of the hidden layers, in the actor and in the critic."""
+    horizon: Annotated[Positive, Field(ge=1)] = 100.0
+    """1 / (1 − γ), in steps."""
+    trace_decay: Share = 0.95
+    """λ of the advantages."""
+    divergence: Positive = 0.02
+    """The KL divergence of an update, which the actor's step size is adapted to hold."""
+    critic_step_size: Fraction = 1e-3
+    """Adam's. It falls over the second half of the budget, as does `divergence`."""
+    spread: Annotated[Positive, Field(le=1.5)] = 0.6
+    """The first σ of the exploring noise, where an action's bounds are ±1."""
+
+
 class GymSettings(Schema):
-    """Q(λ) in a Gymnasium environment. The trace's cap is that of `q`."""
+    """Gymnasium tasks. All but the last two are for Q(λ), whose trace's cap is that of `q`."""
 
     levels: Annotated[Count, Field(ge=2)] | None = None
     """Basis units per dimension. Left out, as many as make about 4,096 in all, and at most 20."""
@@ -105,6 +132,7 @@ class GymSettings(Schema):
     """λ"""
     time_limit: Annotated[Count, Field(le=200_000)] | None = None
     """The most steps in an episode. Left out, the environment's own limit, or else 1,000."""
+    feedback: GymFeedback = GymFeedback()
 
 
 class Settings(Schema):

@@ -49,6 +49,15 @@ class Rates(NamedTuple):
     epochs: int
     minibatches: int
 
+    def eased(self, progress: float) -> Rates:
+        """Ever smaller steps over the second half of a budget, of which the share `progress` is spent."""
+        care = min(1.0, 0.1 + 1.8 * (1.0 - progress))
+        return self._replace(
+            divergence=care * self.divergence,
+            critic_step_size=care * self.critic_step_size,
+            entropy=care * self.entropy,
+        )
+
 
 def advantages(
     rewards: Floats, values: Floats, next_values: Floats, ends: Ints, discount: float, trace_decay: float

@@ -7,6 +7,7 @@ from lsf.strategies.freeing import Freeing
 from lsf.strategies.gait import GaitStrategy
 from lsf.strategies.hierarchy import Hierarchy
 from lsf.strategies.keyframes import KeyframeStrategy
+from lsf.strategies.linear import Linear
 from lsf.strategies.model import ModelStrategy
 from lsf.strategies.planning import Planning
 from lsf.strategies.scratch import Scratch
@@ -17,6 +18,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "scratch": Scratch,
     "gait": GaitStrategy,
     "feedback": FeedbackStrategy,
+    "linear": Linear,
     "keyframes": KeyframeStrategy,
     "accelerating": Accelerating,
     "freeing": Freeing,

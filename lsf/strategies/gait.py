@@ -7,11 +7,19 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.control.gait import Gait, GaitSpace
-from lsf.fusion.context import Context, Strategy
+from lsf.control.policy import Rhythm
+from lsf.fusion.context import Behavior, Context, Strategy
 from lsf.learning.evolution import covariance_in
 from lsf.robots.robot import Robot
 from lsf.strategies.search import Search
+from lsf.strategies.vector_search import VectorSearch
 from lsf.tasks.joints import Joints, JointSetMotion, OpenLoop
+from lsf.tasks.vectors import Continuous, Vectors
+
+_TYPICAL_CYCLE = 32
+"""In steps. The first generation's cycles lie mostly between a third of it and three times it."""
+_FIRST_WIDTHS = (0.5, 0.15, 0.6)
+"""Of the frequency's half logarithm, the offsets and the amplitudes."""
 
 
 class GaitSearch(Search, JointSetMotion):
@@ -36,10 +44,37 @@ class GaitSearch(Search, JointSetMotion):
         return lift @ parent.arrays["mean"], lift @ covariance_in(parent.arrays) @ lift.T + added
 
 
-class GaitStrategy(Strategy):
-    needs = (Joints, OpenLoop)
+class VectorGait(VectorSearch):
+    """The same gait, of a task's actions. Its parameters are as a `GaitSpace`'s, and its time is in steps."""
 
-    def generate(self, context: Context) -> Iterator[GaitSearch]:
+    KIND = "vector-gait"
+
+    def first_widths(self, task: Vectors) -> Floats:
+        return np.repeat(_FIRST_WIDTHS, [1, task.action_size, 2 * task.action_size])
+
+    def policy_of(self, parameters: Floats, task: Vectors) -> Rhythm:
+        bound = np.ones(task.action_size)
+        gait = Gait(
+            period=1.0,
+            waves=parameters[1:].reshape(3, -1),
+            frequency=min(np.exp(2 * parameters[0]) / _TYPICAL_CYCLE, 0.5),
+            rest=0 * bound,
+            low=-bound,
+            high=bound,
+            stride_ticks=task.time_limit,
+            time_scale=1.0,
+            rests=False,
+        )
+        return Rhythm(gait, task.time_limit, task.action_size)
+
+
+class GaitStrategy(Strategy):
+    needs = (Joints | Continuous, OpenLoop | Continuous)
+
+    def generate(self, context: Context) -> Iterator[Behavior]:
+        if context.find(Continuous):
+            yield VectorGait("gait")
+            return
         task = context.get(Joints)
         for name in task.first_joint_sets:
             if f"gait {name}" not in context.record.modules:

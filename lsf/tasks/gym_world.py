@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from numbers import Real
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -11,16 +12,16 @@ from gymnasium.envs.registration import EnvSpec
 
 from lsf.arrays import Floats
 from lsf.errors import InputError
+from lsf.tasks.gym_spaces import Spaces, bounds_of
 from lsf.worlds.outcome import Outcome
 
-MOST_DIMENSIONS, MOST_ACTIONS = 8, 64
 STEP_LIMIT = 1000
 """For an environment that states no limit of its own."""
 
 _SURVEY_STEPS = 3000
 _PERSISTENCE = 0.8
 """The chance of repeating an action, which takes random play much further."""
-_UNBOUNDED = 1e6
+_SURVEY_SPREAD = 0.4
 
 
 def make_env(source: Any, title: str, filmed: bool = False) -> gymnasium.Env:
@@ -41,29 +42,17 @@ def make_env(source: Any, title: str, filmed: bool = False) -> gymnasium.Env:
 
 
 class GymWorld:
+    """Steps by the index of a discrete action, or by a vector."""
+
     def __init__(self, env: gymnasium.Env, title: str, time_limit: int | None) -> None:
-        box, actions = env.observation_space, env.action_space
-        if not isinstance(box, spaces.Box) or not 1 <= box.low.size <= MOST_DIMENSIONS:
-            found = (
-                f"a Box of shape {box.shape}"
-                if isinstance(box, spaces.Box)
-                else f"a {type(box).__name__} space"
-            )
-            raise InputError(
-                f"{title} observes {found}, and lsf needs a Box of at most {MOST_DIMENSIONS} numbers; "
-                "reduce it with gymnasium.wrappers.TransformObservation"
-            )
-        if not isinstance(actions, spaces.Discrete) or actions.n > MOST_ACTIONS:
-            raise InputError(
-                f"{title} acts in {actions}, and lsf needs Discrete actions, at most {MOST_ACTIONS}; "
-                "choose some with gymnasium.wrappers.TransformAction"
-            )
-        self.env, self.title, self.box = env, title, box
-        self.actions = range(int(actions.start), int(actions.start + actions.n))
+        self.env, self.title, self.spaces = env, title, Spaces(env, title)
         self.time_limit = time_limit or (env.spec and env.spec.max_episode_steps) or STEP_LIMIT
-        self.step_seconds = 1 / (env.metadata.get("render_fps") or 30)
-        self.state = np.zeros(box.low.size)
-        self.seed, self.taken = 0, list[int]()
+        dt = getattr(env.unwrapped, "dt", None)
+        self.step_seconds = float(
+            dt if isinstance(dt, Real) and dt else 1 / (env.metadata.get("render_fps") or 30)
+        )
+        self.state = np.zeros(self.spaces.observed.low.size)
+        self.seed, self.taken = 0, list[Any]()
         """With these, the last episode can be played again."""
 
     def reset(self, rng: np.random.Generator) -> None:
@@ -74,50 +63,53 @@ class GymWorld:
         self._observe(self.env.reset(seed=seed)[0], 0.0)
 
     def step(self, action: int) -> tuple[float, Outcome]:
-        observation, reward, terminated, truncated, _ = self.env.step(self.actions[action])
+        return self.take(self.spaces.choices[action])
+
+    def take(self, action: Any) -> tuple[float, Outcome]:
+        """Steps by an action of the environment's own."""
+        observation, reward, terminated, truncated, _ = self.env.step(action)
         self.taken.append(action)
-        self._observe(observation, float(reward))
+        self._observe(observation, reward := float(reward))
         if terminated:
-            return float(reward), Outcome.TERMINATED
+            return reward, Outcome.TERMINATED
         out_of_time = truncated or len(self.taken) >= self.time_limit
-        return float(reward), Outcome.TIME_OUT if out_of_time else Outcome.RUNNING
+        return reward, Outcome.TIME_OUT if out_of_time else Outcome.RUNNING
 
     def seconds(self) -> float:
         return len(self.taken) * self.step_seconds
 
     def _observe(self, observation: Any, reward: float) -> None:
-        self.state[:] = np.ravel(observation)
-        if not math.isfinite(self.state.sum() + reward):
+        self.state[:] = self.spaces.vector(observation)
+        if not math.isfinite(self.state @ self.state + reward):
             raise InputError(f"{self.title} gave NaN or infinity: observation {observation}, reward {reward}")
 
 
 class Survey(NamedTuple):
-    low: Floats
-    high: Floats
-    """The box for the basis to cover."""
+    states: Floats
     rewards: Floats
 
 
 def survey(world: GymWorld) -> Survey:
     """The same for every run, so that a stored behaviour meets the basis that it learned on."""
-    rng = np.random.default_rng(0)
-    states, rewards, action, outcome = [], [], 0, Outcome.TIME_OUT
+    rng, ours = np.random.default_rng(0), world.spaces
+    states, rewards, index, outcome = [], [], 0, Outcome.TIME_OUT
     for _ in range(_SURVEY_STEPS):
         if outcome != Outcome.RUNNING:
             world.reset(rng)
             states.append(world.state.copy())
-        if rng.random() >= _PERSISTENCE:
-            action = int(rng.integers(len(world.actions)))
-        reward, outcome = world.step(action)
+        if ours.choices:
+            index = index if rng.random() < _PERSISTENCE else int(rng.integers(len(ours.choices)))
+            reward, outcome = world.step(index)
+        else:
+            reward, outcome = world.take(ours.action(rng.normal(0.0, _SURVEY_SPREAD, ours.action_size)))
         states.append(world.state.copy())
         rewards.append(reward)
-    return Survey(*covered_box(world.box, np.array(states)), np.array(rewards))
+    return Survey(np.array(states), np.array(rewards))
 
 
 def covered_box(box: spaces.Box, states: Floats) -> tuple[Floats, Floats]:
     """Half as wide again as what was seen; within the stated bounds, if any, and at least half of them."""
-    low, high = (np.ravel(bound).astype(float) for bound in (box.low, box.high))
-    low[low < -_UNBOUNDED], high[high > _UNBOUNDED] = -np.inf, np.inf
+    low, high = bounds_of(box)
     stated = high - low
     width = np.maximum(1.5 * np.ptp(states, axis=0), np.where(np.isfinite(stated), stated / 2, 0.0))
     width = np.minimum(width, stated)
