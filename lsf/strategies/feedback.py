@@ -10,13 +10,15 @@ import numpy as np
 
 from lsf.control.clock import Clock
 from lsf.control.feedback import JOINTS, LAST_ACTION, Feedback, Mirror
-from lsf.fusion.context import Context, Strategy
+from lsf.fusion.context import Behavior, Context, Strategy
 from lsf.fusion.library import Record
 from lsf.learning.ppo import Ppo, Rates, first_arrays
 from lsf.robots.robot import Robot
+from lsf.strategies.vector_feedback import vector_feedbacks
 from lsf.tasks.fleet import Fleet
 from lsf.tasks.joints import Joints, Motion
 from lsf.tasks.rollouts import PRIVILEGED, mean_miss
+from lsf.tasks.vectors import Vectors
 from lsf.worlds.outcome import EPISODE, Outcome
 
 _PERIOD, _TIME_SCALES = 0.02, (1.0, 2.5)
@@ -126,18 +128,17 @@ class FeedbackPolicy(Motion):
 
     def _rates(self, context: Context) -> Rates:
         settings, fallen = context.settings.feedback, context.get(Joints).recipe.fallen
-        care = min(1.0, 0.1 + 1.8 * (1.0 - context.progress))  # Ever smaller steps over the second half.
         # A short horizon learns fastest, and a long one ends higher.
         shortening = _FIRST_SHORTENING ** max(0.0, 1.0 - 2.0 * context.progress) / (2.0 if fallen else 1.0)
         return Rates(
             max(0.0, 1.0 - (1.0 - settings.discount) * shortening),
             max(0.0, 1.0 - (1.0 - settings.trace_decay) * shortening),
-            settings.divergence * care,
-            settings.critic_step_size * care,
-            settings.entropy * care,
+            settings.divergence,
+            settings.critic_step_size,
+            settings.entropy,
             settings.epochs,
             settings.minibatches,
-        )
+        ).eased(context.progress)
 
 
 def _note_miss(record: Record, planar: float, turning: float) -> None:
@@ -200,8 +201,10 @@ def _kind(task: Joints) -> dict[str, Any]:
 
 
 class FeedbackStrategy(Strategy):
-    needs = (Joints,)
+    needs = (Joints | Vectors,)
 
-    def generate(self, context: Context) -> Iterator[FeedbackPolicy]:
-        if not context.find(FeedbackPolicy):
+    def generate(self, context: Context) -> Iterator[Behavior]:
+        if context.find(Vectors):
+            yield from vector_feedbacks(context)
+        elif not context.find(FeedbackPolicy):
             yield context.once("first feedback", lambda: _from_library(context) or _fresh(context))
