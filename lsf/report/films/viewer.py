@@ -62,7 +62,8 @@ def play(takes: Sequence[Take], options: FilmOptions) -> None:
                 with window.lock():
                     puppet.pose(rows[-1])
                     window.user_scn.ngeom = 0
-                    add_trail(window.user_scn, trail(rows), robot.length, 3.0)
+                    # With a shadow map, a line is drawn twice, and the colours add up.
+                    add_trail(window.user_scn, trail(rows), robot.length, 3.0, shade=0.55)
                 window.set_texts((None, None, f"{take.title}\n{take.status(now)}".replace("·", "-"), None))
                 window.sync()
                 time.sleep(1 / FRAME_RATE)

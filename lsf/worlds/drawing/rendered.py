@@ -20,6 +20,9 @@ _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
 _FIELD_OF_VIEW = 30.0
 _SPARE_GEOMS = 4000
+_SHADOW, _FLATNESS = (0.3, 0.335, 0.38, 1.0), 1e-3
+_SHADOW_HEIGHT = 0.007
+"""In body lengths: just above a maze's marks."""
 _MESH_PIXELS, _FEW_FACES = 1.5, 500
 
 
@@ -50,6 +53,33 @@ class Puppet:
             stage(self.model, self.data)
 
 
+class Shadows:
+    """Dark copies of the geoms, pressed onto the floor along the sun's rays.
+
+    With no GPU, MuJoCo's shadow map costs more than all the rest of a frame, and has ragged edges.
+    """
+
+    def __init__(self, model: mujoco.MjModel, length: float) -> None:
+        self.model = model = copy.copy(model)
+        painted = model.geom_matid >= 0
+        opacity = np.where(painted, model.mat_rgba[model.geom_matid, 3], 1.0) * model.geom_rgba[:, 3]
+        casts = model.geom_bodyid > 0  # The world's own are the floor and its marks.
+        model.geom_group[~casts | (opacity == 0)] = LAST_VISIBLE_GROUP + 1
+        model.geom_matid[:], model.geom_rgba[:] = model.material("arena_start").id, _SHADOW
+        self.data, self.option = mujoco.MjData(model), mujoco.MjvOption()
+        for others in ("sitegroup", "tendongroup", "flexgroup", "skingroup"):
+            getattr(self.option, others)[:] = 0
+        ray = model.light("arena_sun").dir
+        self.press = np.eye(3) - (1 - _FLATNESS) * np.outer(ray / ray[2], [0, 0, 1])
+        self.lift = np.array([0, 0, _SHADOW_HEIGHT * length])
+
+    def add(self, scene: mujoco.MjvScene, posed: mujoco.MjData) -> None:
+        self.data.geom_xpos = posed.geom_xpos @ self.press.T + self.lift
+        self.data.geom_xmat = (self.press @ posed.geom_xmat.reshape(-1, 3, 3)).reshape(-1, 9)
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_addGeoms(self.model, self.data, self.option, mujoco.MjvPerturb(), everything, scene)
+
+
 class Studio:
     """In place of `mujoco.Renderer`, which can use only the backend that MuJoCo was imported with."""
 
@@ -61,16 +91,17 @@ class Studio:
         model = self.puppet.model
         model.vis.global_.offwidth, model.vis.global_.offheight = size
         model.vis.global_.fovy = _FIELD_OF_VIEW
-        # With no GPU, the arena's own shadow map and MuJoCo's fine spheres would double a frame's cost.
-        model.vis.quality.shadowsize = min(model.vis.quality.shadowsize, 2 * max(size))
+        model.vis.quality.shadowsize, model.light_castshadow[:] = 0, False
+        # With no GPU, MuJoCo's fine spheres would double a frame's cost.
         model.vis.quality.numslices, model.vis.quality.numstacks, model.vis.quality.numquads = 16, 8, 1
         for mesh in range(model.nmesh):
             _coarsen(model, mesh, _MESH_PIXELS / zoom)
+        self.shadows = Shadows(model, length)
         self.gl = gl_context(*size)
         self.gl.make_current()
         self.context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
-        self.scene = mujoco.MjvScene(model, model.ngeom + _SPARE_GEOMS)
+        self.scene = mujoco.MjvScene(model, 2 * model.ngeom + _SPARE_GEOMS)
         self.option, self.camera = mujoco.MjvOption(), mujoco.MjvCamera()
 
     def draw(self, view: View, aim: Aim, path: Floats, row: Floats) -> Image.Image:
@@ -82,7 +113,7 @@ class Studio:
         model.vis.map.znear = 0.3 * camera.distance / model.stat.extent
         model.vis.map.zfar = 5 * camera.distance / model.stat.extent
         mujoco.mjv_updateScene(model, data, self.option, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self.scene)
-        self._aim_light(view)
+        self.shadows.add(self.scene, data)
         for sky in (mujoco.mjtRndFlag.mjRND_SKYBOX, mujoco.mjtRndFlag.mjRND_HAZE):
             self.scene.flags[sky] = aim.elevation > -_FIELD_OF_VIEW
         path = shapely.get_coordinates(
@@ -91,17 +122,10 @@ class Studio:
         add_trail(self.scene, path, self.length, max(1.5, self.size[1] / 200))
 
         self.gl.make_current()
-        self.context.shadowClip = 0.9 * max(self.size) / view.zoom
         pixels, viewport = np.empty((*self.size[::-1], 3), np.uint8), mujoco.MjrRect(0, 0, *self.size)
         mujoco.mjr_render(viewport, self.scene, self.context)
         mujoco.mjr_readPixels(pixels, None, viewport, self.context)
         return Image.fromarray(pixels[::-1])
-
-    def _aim_light(self, view: View) -> None:
-        """Shadows are cast only where the camera looks, so a small shadow map is sharp enough."""
-        for light in self.scene.lights[: self.scene.nlight]:
-            if light.castshadow:
-                light.pos[:] = (view.x, view.y, 0.0) - self.camera.distance * light.dir
 
     def close(self) -> None:
         self.gl.make_current()
@@ -126,11 +150,10 @@ def _coarsen(model: mujoco.MjModel, mesh: int, cell: float) -> None:
         model.mesh_facenum[mesh] = len(kept)
 
 
-def add_trail(scene: mujoco.MjvScene, path: Floats, length: float, pixels: float) -> None:
+def add_trail(scene: mujoco.MjvScene, path: Floats, length: float, pixels: float, shade: float = 1.0) -> None:
     """Lays the path just above the floor."""
     points = np.column_stack([path, np.full(len(path), 0.02 * length)])
-    # A line is not lit, but is drawn once for each light.
-    colour, line = np.append(0.55 * np.array(TRAIL) / 255, 1).astype(np.float32), mujoco.mjtGeom.mjGEOM_LINE
+    colour, line = np.append(shade * np.array(TRAIL) / 255, 1).astype(np.float32), mujoco.mjtGeom.mjGEOM_LINE
     zeros, upright = np.zeros(3), np.eye(3).ravel()
     for start, end in itertools.islice(itertools.pairwise(points), scene.maxgeom - scene.ngeom):
         geom = scene.geoms[scene.ngeom]
