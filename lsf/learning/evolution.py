@@ -16,11 +16,14 @@ class Evolution:
     """Maximises. `store["mean"]` is always the best guess."""
 
     def __init__(self, store: Store, start: Floats, covariance: Floats, population: int) -> None:
-        from cmaes import CMA  # A second to import, which a maze run is spared.
+        """Given only variances in place of a `covariance`, it learns no correlations, and can be large."""
+        from cmaes import CMA, SepCMA  # A second to import, which a maze run is spared.
 
-        width = float(np.sqrt(covariance.diagonal().mean()))
+        is_full = covariance.ndim == 2
+        width = float(np.sqrt((covariance.diagonal() if is_full else covariance).mean()))
         self.store = store
-        self.search = CMA(start.copy(), width, population_size=population, cov=covariance / width**2)
+        self.search = (CMA if is_full else SepCMA)(start.copy(), width, population_size=population)
+        self.search._C = covariance / width**2
         if "mean" in store:
             for name in _STATE:
                 setattr(self.search, name, store[name[1:]].copy()[()])
