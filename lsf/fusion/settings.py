@@ -53,6 +53,8 @@ class MotionSettings(Schema):
     """Its λ."""
     population: Annotated[Count, Field(ge=4, le=1024)] = 16
     """Candidates in a gait's generation."""
+    finalists: tuple[Fraction, Fraction] = (0.1, 0.4)
+    """The share of a generation that plays every trial after a short heat: at the start, and at the end."""
     search_width: Positive = 0.35
     """CMA-ES's first σ, as a share of a coordinate's swing."""
     derived_width: Positive = 0.04

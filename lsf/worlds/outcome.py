@@ -21,6 +21,8 @@ class Outcome(enum.IntEnum):
     GAVE_UP = 7
     DIVERGED = 8
     TERMINATED = 9
+    DROPPED = 10
+    """A search stopped playing this candidate after its heat, and estimated its return."""
 
     @property
     def label(self) -> str:
