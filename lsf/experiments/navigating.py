@@ -4,16 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsf.errors import InputError
-from lsf.experiments.extensions import Extensions
-from lsf.experiments.folder import Run
 from lsf.experiments.inheritance import inherited, match_robots
-from lsf.experiments.plan import Plan
-from lsf.experiments.replay import revive, task_index
 from lsf.files import file_name
 from lsf.robots.robot import load_robot
 from lsf.tasks.foreign.environment import make_maze_env, robot_alone
-from lsf.tasks.foreign.task import Agent, ForeignMazeTask, is_ball
+from lsf.tasks.foreign.task import is_ball
 from lsf.tasks.recipe import recipe_table
 from lsf.tasks.repertoire import walk_of
 
@@ -45,11 +40,3 @@ def navigation_table(
         return {"name": name, "robot": str(path), "tasks": [task]}
     walk = {"recipe": recipe_table("walk")[0], "steps": pretrain_steps or PRETRAIN_STEPS}
     return {"name": name, "robot": str(path), "tasks": [walk, task]}
-
-
-def agent_of(run: Run, task: str | None, method: str | None, number: int, trust: Any) -> Agent:
-    plan = Plan.reopen(run, Extensions.trusting(trust))
-    revived = revive(run, plan, task_index(run, task), method, number)
-    if not isinstance(maze := revived.context.task, ForeignMazeTask):
-        raise InputError(f"{maze.name!r} was not learned by `lsf navigate`, so it has no agent")
-    return maze.agent(revived.context, revived.behavior)
