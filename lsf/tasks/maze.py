@@ -1,8 +1,9 @@
 """Reaching a maze's goal, with the point robot, a wheeled robot or a legged one."""
 
+import copy
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -60,6 +61,12 @@ class MazeTask(MappedTask, Places):
         # The horizon grows with the field, and not with its walls, which the learner is never shown.
         cells = float(np.prod(np.subtract(maze.bounds[2:], maze.bounds[:2]))) / maze.corridor**2
         self.discount = max(0.9, 1.0 - 4.0 / cells)
+
+    def with_basis(self, settings: MazeSettings) -> Self:
+        task = copy.copy(self)
+        task.grid = _grid_over(self.maze, settings, self.has_heading)
+        task.basis = grid_basis(**task.grid)
+        return task
 
     def goal(self, context: Context) -> Floats:
         return context.once("goal", lambda: np.array([*self.maze.goal, self.maze.goal_radius]))
