@@ -41,9 +41,11 @@ def measure(record: Record, kind: Kind) -> dict[str, float]:
         "total_decisions": episodes["decisions"].sum(),
         "sim_seconds": episodes["sim_seconds"].sum(),
     }
+    best = episodes[episodes["behavior"] == list(record.modules).index(str(record.champion))][-WINDOW:]
     if kind == "motion":
-        best = episodes[episodes["behavior"] == list(record.modules).index(str(record.champion))]
-        return {"best_score": best["score"][-WINDOW:].mean()} | record.figures | measures
+        return {"best_score": best["score"].mean()} | record.figures | measures
+    if kind == "return":
+        measures["best_return"] = record.figures.get("return", best["return"].mean())
     if kind != "maze":
         return measures | {
             "early_return": early["return"].mean(),

@@ -19,7 +19,7 @@ HEADLINES: dict[Kind, tuple[str, ...]] = {
     "maze": ("episodes_to_solve", "decisions_to_solve"),
     "motion": ("best_score",),
     "steps": ("total_decisions", "final_decisions"),
-    "return": ("final_return",),
+    "return": ("best_return",),
 }
 """The measures by which methods are compared. The first ranks them."""
 STATISTICS: dict[Kind, str] = {"maze": "median", "motion": "median", "steps": "mean", "return": "mean"}

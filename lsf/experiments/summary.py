@@ -78,6 +78,7 @@ def _figures(sample: Sample) -> Table:
         **counts,
         "measures": {name: _entry(sample.estimate(name), statistic) for name in sample.measures},
         "strategy_shares": {name: _number(count / acted.total()) for name, count in sorted(acted.items())},
+        "winners": collections.Counter(each.modules[str(each.champion)].strategy for each in records),
         "notes": list(dict.fromkeys(note for record in sample.begun.values() for note in record.notes)),
         "warnings": list(diagnose(sample)),
     }

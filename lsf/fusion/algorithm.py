@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Strategy, competing
-from lsf.fusion.forecast import Curve, forecasts
+from lsf.fusion.forecast import forecasts, trend_of
 from lsf.fusion.library import EPISODE_ROW, Module
 from lsf.fusion.selection import select
 from lsf.worlds.outcome import Outcome
@@ -77,9 +78,8 @@ class Fusion:
         candidates = self._without_setbacks(self.candidates())
         if len(candidates) == 1:
             chosen = candidates[0]
-        elif self._judges_by_progress:
-            ends = forecasts(self._curves(candidates), 1.0 - self.progress, self.settings.doubt)
-            chosen = candidates[ends.argmax()]
+        elif (self.settings.rule or context.task.selection) == "progress":
+            chosen = candidates[self._forecasts(candidates).argmax()]
         else:
             # It counts in episodes, so a budget of steps stands for as many as it seems to allow.
             most = min(self.budget, self.done * self.steps / record.steps) if record.steps else self.budget
@@ -87,23 +87,13 @@ class Fusion:
         record.modules[chosen.name] = chosen
         return chosen
 
-    @property
-    def _judges_by_progress(self) -> bool:
-        return (self.settings.rule or self.context.task.selection) == "progress"
-
-    def _curves(self, behaviors: list[Behavior]) -> list[Curve]:
-        """Costs are in episodes or in steps, whichever budget is running out."""
-        rows, modules = self.record.episodes, self.record.modules
-        by_steps = self.record.steps / self.steps > self.done / self.budget
-        costs = rows["sim_seconds"] if by_steps else np.ones(len(rows))
-        costs = costs * self.progress / (costs.sum() or 1.0)
-
-        def own(behavior: Behavior) -> np.ndarray:
-            acted = rows["behavior"] == [*modules, behavior.name].index(behavior.name)
-            parent = modules.get(behavior.parent or "")
-            return acted | own(parent) if behavior.replaces_parent and isinstance(parent, Behavior) else acted
-
-        return [Curve(costs[mask], rows["score"][mask]) for mask in map(own, behaviors)]
+    def _forecasts(self, behaviors: list[Behavior]) -> Floats:
+        """Spending is in simulated time, which is in proportion to steps, unless episodes are the scarcer."""
+        record, progress = self.record, self.progress
+        by_steps = record.steps / self.steps > self.done / self.budget
+        costs = record.episodes["sim_seconds"] if by_steps else np.ones(self.done)
+        left = costs.sum() * (1 - progress) / progress if progress else 1.0
+        return forecasts([trend_of(record, each, costs) for each in behaviors], left, self.settings.doubt)
 
     def _without_setbacks(self, candidates: list[Behavior]) -> list[Behavior]:
         """A continued task starts with its inherited best, and tries nothing blank while that succeeds."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, StrictBool, field_validator
 
 from lsf.errors import InputError
 from lsf.learning.settings import Decay, ModelSettings, Planning, QLearning, StepSize, TableSettings
@@ -115,6 +115,8 @@ class GymFeedback(Schema):
     """Adam's. It falls over the second half of the budget, as does `divergence`."""
     spread: Annotated[Positive, Field(le=1.5)] = 0.6
     """The first σ of the exploring noise, where an action's bounds are ±1."""
+    derives: StrictBool = True
+    """Whether it also offers a network that imitates a leading search, and a longer horizon after a stall."""
 
 
 class GymSettings(Schema):

@@ -17,6 +17,7 @@ _LEAST_INPUT_SPREAD = 0.1
 _STEP_SIZES = 1e-5, 1e-2
 _LOG_SPREADS = -4.0, 0.5
 _RETURN_FORGETTING = 0.05
+_IMITATION_STEPS, _IMITATION_BATCH, _IMITATION_STEP_SIZES = 3000, 256, (3e-3, 3e-4)
 
 
 class Rollout(NamedTuple):
@@ -153,6 +154,19 @@ class Ppo:
         moments = self.store["input_moments"]
         seen = np.array([raw.mean(axis=0), np.einsum("ij,ij->j", raw, raw) / len(raw)])
         moments += (seen - moments) / (self.store["updates"][0] + 1)
+
+    def imitate(self, inputs: Reals, actions: Reals, rng: np.random.Generator) -> None:
+        """Fits the policy's means to `actions` by least squares, and the input scaling to `inputs`."""
+        self.store["input_moments"][:] = inputs.mean(axis=0), np.square(inputs).mean(axis=0)
+        (shift, scale), actor = self.input_scaling(), self.actor
+        gradient = Network.over(np.zeros_like(actor.parameters), actor.sizes)
+        inputs, moments = (inputs - shift) * scale, np.zeros_like(self.store["actor_moments"])
+        for count, step_size in enumerate(np.geomspace(*_IMITATION_STEP_SIZES, _IMITATION_STEPS), 1):
+            batch = rng.integers(len(inputs), size=_IMITATION_BATCH)
+            values = actor.forward(inputs[batch])
+            actor.backward(values, (values[-1] - actions[batch]) / len(batch), gradient)
+            adam(actor.parameters, gradient.parameters, moments, step_size, count)
+        self.store["step_size"][0] = _STEP_SIZES[0]  # The critic knows nothing yet.
 
     def _values(self, inputs: Reals) -> Floats:
         mean, spread = self.store["return_moments"]

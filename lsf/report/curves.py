@@ -14,7 +14,7 @@ from lsf.experiments.measures import SOLVED_WINDOW, acting_strategies
 from lsf.experiments.statistics import mean_band
 from lsf.experiments.study import Series, Topic
 from lsf.fusion.library import Record
-from lsf.report.plotting import INK, Plot, add_legend, colours, new_figure, plain_ticks, short
+from lsf.report.plotting import DASHES, INK, Plot, add_legend, colours, new_figure, plain_ticks, short
 from lsf.report.tables import title_of
 from lsf.worlds.outcome import Outcome
 
@@ -38,12 +38,11 @@ _BY_STEPS = {
 _TASKS_ABREAST = 4
 _FINE_POINTS, _COARSE_POINTS = 300, 100
 _RUNS_FOR_FINE = 20
-_DASHES = ("-", "--", ":", "-.")
 
 
 def learning_curves(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iterator[Plot]:
     """`shown` gives each series to draw its colour."""
-    uses = {colour: itertools.cycle(_DASHES) for colour in shown.values()}
+    uses = {colour: itertools.cycle(DASHES) for colour in shown.values()}
     dashes = {series: next(uses[colour]) for series, colour in shown.items()}
     for suffix, group in _groups(topics, shown):
         most_runs = max(len(sample.begun) for topic in group for sample in topic.begun)

@@ -56,10 +56,11 @@ def _motion(name: str, task: dict[str, Any]) -> str:
 
 def _other(name: str, task: dict[str, Any]) -> str:
     methods, counts_steps = _finished(task), task["kind"] == "steps"
-    measure = "total_decisions" if counts_steps else "final_return"
+    measure = "total_decisions" if counts_steps else "best_return"
     label = (min if counts_steps else max)(methods, key=lambda each: _value(methods[each], measure))
     value = _text(methods[label], measure)
-    result = f"took {value} decisions in all" if counts_steps else f"ended with a return of {value}"
+    winners = " or ".join(methods[label]["winners"])
+    result = f"took {value} decisions in all" if counts_steps else f"reached a return of {value} by {winners}"
     return f"On {name}, {label} {'did best and ' * (len(methods) > 1)}{result}"
 
 

@@ -17,7 +17,7 @@ from lsf.experiments.summary import summarise
 from lsf.files import write_file
 from lsf.report import tables
 from lsf.report.curves import curves_by_steps, learning_curves, strategy_strips
-from lsf.report.family import family_plots, family_sample
+from lsf.report.family import family_plots, family_sample, has_family
 from lsf.report.headline import headline
 from lsf.report.intervals import method_intervals, sweep_plots
 from lsf.report.known_maps import known_maps
@@ -83,7 +83,7 @@ def _write(study: Study, folder: Path) -> Path:
         statistics=STATISTICS,
         colours={series.label: colour for series, colour in shown.items()},
         sections={title: each for title, each in figures.items() if each},
-        families=[_family(topic) for topic in topics if topic.kind == "motion" and topic.begun],
+        families=[_family(topic) for topic in topics if has_family(topic)],
         film=(folder / "film.mp4").is_file(),
         strip=strip.is_file() and _data_uri("png", strip.read_bytes()),
     )

@@ -22,6 +22,7 @@ from lsf.report.tables import printable
 WIDTH = 7.0
 """Inches: the two columns of an article."""
 INK, FAINT = "#222222", "#e4e4e4"
+DASHES = ("-", "--", ":", "-.")
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay apart for the colour-blind.
 BLUE, VERMILION, GREEN, ORANGE, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
@@ -32,7 +33,7 @@ _USUAL_COLOURS = {
     "q-lambda": GREY, "q-lambda-tuned": PINK,
     "dual": BLUE, "dual-literal": SKY, "translated-only": ORANGE, "target-only": GREY,
     "scratch": GREY, "planning": BLUE, "translation": ORANGE, "gait": SKY, "accelerating": VERMILION,
-    "freeing": GREEN,
+    "freeing": GREEN, "feedback": INDIGO, "linear": ORANGE,
 }  # fmt: skip
 _STYLE = {
     "font.size": 8,

@@ -22,6 +22,7 @@ UNITS = {
 }
 _TITLES = {
     "best_score": "reward per second",
+    "best_return": "best behaviour's return",
     "sim_seconds": "simulated seconds",
     "body_lengths_per_second": "body lengths/s",
     "rollovers": "roll-overs",
@@ -39,7 +40,7 @@ _MOST_FIGURES = 5
 _COLUMNS = {
     "maze": ("solved", "episodes_to_solve", "decisions_to_solve", "final_success", "path_ratio"),
     "steps": ("total_decisions", "early_decisions", "final_decisions"),
-    "return": ("early_return", "final_return", "total_decisions"),
+    "return": ("best_return", "early_return", "final_return", "total_decisions"),
 }
 _TALLIES = ("solved", "collapsed", "greedy_failed", "episodes_diverged")
 _ABSENT = "–"
