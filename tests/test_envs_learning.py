@@ -84,6 +84,12 @@ def test_the_film_shows_the_environments_own_frames(walk):
     assert shades == [0, 40, 80, 120, 160, 200]
 
 
+def test_the_command_reports_each_behaviours_curve(tmp_path):
+    assert main(["learn", "Pendulum-v1", "--steps", "15000", "--jobs", "1", "--out", str(tmp_path)]) == 0
+    curves = (tmp_path / "figures" / "behaviours-1-Pendulum-v1.csv").read_text()
+    assert {"feedback", "linear", "gait"} <= {line.split(",")[0] for line in curves.splitlines()}
+
+
 def test_r_is_the_return_and_the_environments_limit_is_a_time_out():
     (record,) = learn(plan_of({"world": "gym:MountainCar-v0"}, episodes=2))
     assert record.episodes[["score", "decisions", "outcome"]].tolist() == [(-200, 200, 3)] * 2

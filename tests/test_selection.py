@@ -2,11 +2,14 @@ import math
 
 import numpy as np
 import pytest
+from helpers import fusion_of, plan_of
 
-from lsf.fusion.context import Behavior
+from lsf.fusion.context import Behavior, Strategy
+from lsf.fusion.forecast import Trend, forecasts
 from lsf.fusion.reward_stats import RewardStats
 from lsf.fusion.selection import selection_probabilities
 from lsf.fusion.settings import Selection
+from lsf.worlds.outcome import EPISODE, Outcome
 
 
 class Promising(Behavior):
@@ -55,3 +58,41 @@ def test_steady_failure_is_not_training(later, trained):
     stats.observe([-5.1, -4.9] * 5, 0.1)
     stats.observe([later] * 500, 0.1)
     assert stats.trained_enough(Selection()) == trained
+
+
+def test_a_trend_weighs_episodes_by_their_cost():
+    # Of 16 units: units 6 to 8 earn 2, and the last 4 earn (1 · 0 + 3 · 8) / 4.
+    trend = Trend.of(np.array([2.0, 4, 2, 4, 1, 3]), np.array([1.0, 9, 2, 9, 0, 8]))
+    assert trend == pytest.approx((16, 29 / 6, 6, 4))
+
+
+def test_a_forecast_adds_the_gain_and_the_doubt_for_each_doubling_that_is_left():
+    trends = [Trend(spent=7, first=0, level=10, gain=-3), Trend(spent=1, first=0, level=2, gain=1), None]
+    assert forecasts(trends, left=7, doubt=0.2).tolist() == [10 + 2 * 1, 2 + 3 * 3, math.inf]
+
+
+class Scripted(Promising):
+    """Earns `curve(its own steps)`, in episodes of `length` steps."""
+
+    def train(self, context, most, rng):
+        spent = self.arrays["spent"] = self.arrays.get("spent", 0) + 10 * self.setup["length"]
+        row = self.setup["curve"](spent), self.setup["length"], self.setup["length"], Outcome.TIME_OUT
+        return np.array([row] * 10, EPISODE)
+
+
+@pytest.mark.parametrize(("rule", "least", "most"), [("progress", 0.7, 0.95), ("ucb-boltzmann", 0, 0.1)])
+def test_progress_backs_a_slow_starter_that_ends_highest(rule, least, most):
+    class Both(Strategy):
+        def generate(self, context):
+            yield Scripted("quick", {"length": 1000, "curve": lambda steps: 1000 * steps / (steps + 1e4)})
+            yield Scripted(
+                "slow", {"length": 100, "curve": lambda steps: 4000 * steps**2 / (steps**2 + 1e12)}
+            )
+
+    settings = {"strategies": ["Both"], "selection.rule": rule}
+    fusion = fusion_of(
+        plan_of({"world": "gym:CartPole-v1"}, trust=[Both], steps=3_000_000, settings=settings)
+    )
+    fusion.learn_until(fusion.budget)
+    slow = fusion.record.modules.get("slow")
+    assert least <= (slow.arrays["spent"] / 3e6 if slow else 0) <= most

@@ -96,10 +96,9 @@ class Fusion:
         return forecasts([trend_of(record, each, costs) for each in behaviors], left, self.settings.doubt)
 
     def _without_setbacks(self, candidates: list[Behavior]) -> list[Behavior]:
-        """A continued task starts with its inherited best, and tries nothing blank while that succeeds."""
-        if (inherited := self.record.about.get("goes_on_from")) is None:
-            return candidates
+        """A continued task starts with its inherited best. While the goal is reached, nothing blank acts."""
         if not self.done:
+            inherited = self.record.about.get("goes_on_from")
             return [each for each in candidates if each.name == inherited] or candidates
         lately = self.record.episodes["outcome"][-self.settings.behavior_interval :]
         if np.mean(lately == Outcome.GOAL.value) < 0.5:

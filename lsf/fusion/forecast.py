@@ -10,6 +10,8 @@ from lsf.arrays import Floats
 from lsf.fusion.context import Behavior
 from lsf.fusion.library import Record
 
+_FIRST_EPISODES = 16
+
 
 class Trend(NamedTuple):
     """A behaviour's learning curve, in brief."""
@@ -31,7 +33,7 @@ class Trend(NamedTuple):
             return float((after - before) / ((end - start) * spent[-1]))
 
         level = mean(0.75, 1.0)
-        return cls(spent[-1], mean(0.0, 0.125), level, level - mean(0.375, 0.5))
+        return cls(spent[-1], float(scores[:_FIRST_EPISODES].mean()), level, level - mean(0.375, 0.5))
 
 
 def trend_of(record: Record, behavior: Behavior, costs: Floats) -> Trend | None:

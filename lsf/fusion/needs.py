@@ -1,11 +1,12 @@
 """What strategies may need of a task. A task offers one by inheriting from it."""
 
 import abc
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from lsf.arrays import Floats
 from lsf.learning.basis import Basis
 from lsf.learning.q_lambda import Rates
+from lsf.navigation.settings import MazeSettings
 from lsf.robots.robot import Robot
 from lsf.worlds.mazes.maze import Maze
 
@@ -69,6 +70,10 @@ class Places(Choices, Poses):
 
     maze: Maze
     grid: dict[str, Any]
+
+    @abc.abstractmethod
+    def with_basis(self, settings: MazeSettings) -> Self:
+        """The same task, for a learner with another basis."""
 
     @abc.abstractmethod
     def value_map(self, theta: Floats) -> Floats:

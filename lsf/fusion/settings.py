@@ -18,7 +18,7 @@ class Selection(Schema):
 
     rule: Rule | None = None
     """Left out, `progress` in a Gymnasium task and the paper's `ucb-boltzmann` elsewhere."""
-    doubt: NonNegative = 0.15
+    doubt: NonNegative = 0.45
     """What `progress` expects of each doubling beyond the trend, as a share of the range of R."""
     behavior_interval: Count = 10
     """N_LSBh: episodes between selections."""

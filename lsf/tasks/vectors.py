@@ -63,10 +63,11 @@ class Continuous(Vectors):
     wanted = "continuous actions"
 
 
-class VectorBehavior(Behavior, Need):
+class VectorBehavior(Behavior):
     """A behaviour that acts on vectors. Its setup and arrays are enough to run it."""
 
-    wanted = "a behaviour that another strategy has trained"
+    promise = 1.0
+    """For UCB-Boltzmann, which would otherwise keep the first that it drew."""
 
     def policy(self, task: Vectors) -> Policy:
         """Returns its policy, with learning off."""
