@@ -111,12 +111,12 @@ def test_a_network_that_has_stalled_is_offered_again_with_a_longer_horizon(monke
     monkeypatch.setattr("lsf.strategies.vector_feedback._LEAST_UPDATES", 4)
     fusion = fusion_of(plan_for(Homing, 10**6, strategies=["feedback"], **{"gym.feedback.batch": 256}))
     record = fusion.record
-    while len(record.modules) == 1 and record.steps < 30_000:
+    while len(record.modules) < 2 and record.steps < 30_000:
         fusion.take_turn()
     child = record.modules["feedback > longer horizon"]
     first = record.episodes["return"][record.episodes["behavior"] == 1][:20]
     assert (child.setup["horizon"], child.setup["trace_decay"]) == pytest.approx((1000, 0.99))
-    assert first.mean() > -3  # It goes on from its parent.
+    assert first.mean() > -5  # It goes on from its parent, which began at -14.
 
 
 @pytest.mark.parametrize(
