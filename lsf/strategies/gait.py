@@ -48,6 +48,8 @@ class VectorGait(VectorSearch):
     """The same gait, of a task's actions. Its parameters are as a `GaitSpace`'s, and its time is in steps."""
 
     KIND = "vector-gait"
+    population = 16
+    """Large enough to see past the nearest frequency that works a little."""
 
     def first_widths(self, task: Vectors) -> Floats:
         return np.repeat(_FIRST_WIDTHS, [1, task.action_size, 2 * task.action_size])

@@ -12,14 +12,19 @@ from lsf.strategies.vector_search import VectorSearch
 from lsf.tasks.vectors import Episode, Vectors
 
 _FIRST_ACTION_SPREAD = 0.5
+_BIAS_SHARE = 0.2
+"""A constant push only jams a joint against its stop."""
 
 
 class LinearSearch(VectorSearch):
     KIND = "linear"
+    population = 8
 
     def first_widths(self, task: Vectors) -> Floats:
         inputs = task.observation_size + 1
-        return np.full(inputs * task.action_size, _FIRST_ACTION_SPREAD / np.sqrt(inputs))
+        widths = np.full((inputs, task.action_size), _FIRST_ACTION_SPREAD / np.sqrt(inputs))
+        widths[-1] *= _BIAS_SHARE
+        return widths.ravel()
 
     def begin(self, context: Context, rng: np.random.Generator) -> None:
         if not self.arrays:

@@ -1,6 +1,7 @@
 """A policy for a task of vectors, whose parameters CMA-ES searches with a candidate per episode."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ _MOST_CORRELATED = 200
 
 class VectorSearch(VectorBehavior):
     """`arrays["mean"]` holds the best guess."""
+
+    population: ClassVar[int]
 
     def first_widths(self, task: Vectors) -> Floats:
         """σ of each parameter in the first generation, whose mean is zero."""
@@ -55,7 +58,6 @@ class VectorSearch(VectorBehavior):
         def make() -> Evolution:
             variances = self.first_widths(context.get(Vectors)) ** 2
             covariance = np.diag(variances) if len(variances) <= _MOST_CORRELATED else variances
-            population = context.settings.motion.population
-            return Evolution(self.arrays, np.zeros(len(variances)), covariance, population)
+            return Evolution(self.arrays, np.zeros(len(variances)), covariance, self.population)
 
         return context.once(self.name, make)
