@@ -44,9 +44,10 @@ def test_a_users_own_numba_code_is_left_as_it_was():
     assert folder == numba.config.CACHE_DIR == ""
 
 
-def test_the_table_of_settings_is_as_their_declarations_give_it():
-    tables = runpy.run_path(str(DOCS / "tables.py"))
-    assert tables["page"]() == tables["PAGE"].read_text(), "run python docs/tables.py"
+def test_the_tables_of_settings_and_options_are_as_their_declarations_give_them():
+    rewritten = runpy.run_path(str(DOCS / "tables.py"))["rewritten"]
+    for page in DOCS.glob("*.md"):
+        assert rewritten(page) == page.read_text(), "run python docs/tables.py"
 
 
 def test_the_docs_name_every_key_of_a_recipe_and_every_term():
