@@ -8,8 +8,8 @@ from lsf.control.controller import Controller
 from lsf.fusion.context import Context
 from lsf.learning.evolution import Evolution
 from lsf.robots.robot import Robot
-from lsf.tasks.joints import Joints, Motion, play_in_trials, runnable
-from lsf.worlds.outcome import Outcome
+from lsf.tasks.joints import Joints, Motion, runnable
+from lsf.tasks.racing import fitness, race
 
 
 class Search(Motion):
@@ -32,22 +32,17 @@ class Search(Motion):
         return self.controller_of(self.arrays["mean"] if self.arrays else self.first_guess(robot), robot)
 
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
-        """One generation. Each candidate has its own random stream, so threads change nothing."""
-        task, population = context.get(Joints), context.settings.motion.population
+        """One generation. Late in a task fine differences count, so more of it plays every trial."""
+        task, settings = context.get(Joints), context.settings.motion
         robot, self.setup = task.machine, task.setup | self.setup
         evolution = context.once(
-            self.name, lambda: Evolution(self.arrays, *self.first_distribution(context, robot), population)
+            self.name,
+            lambda: Evolution(self.arrays, *self.first_distribution(context, robot), settings.population),
         )
         candidates = evolution.ask(rng)[:most]
-
-        def play(parameters: Floats, seed: int) -> np.ndarray:
-            controller = runnable(self.controller_of(parameters, robot), robot)
-            return play_in_trials(task, controller, 1, np.random.default_rng(seed))
-
-        results = np.concatenate(
-            context.in_threads(play, candidates, rng.integers(2**63, size=len(candidates)))
-        )
-        evolution.tell(
-            candidates, np.where(results["outcome"] == Outcome.DIVERGED, -np.inf, results["return"])
-        )
+        controllers = [runnable(self.controller_of(each, robot), robot) for each in candidates]
+        share = np.interp(context.progress, (0, 1), settings.finalists)
+        finalists = 2 * max(1, round(share * settings.population / 2))  # Even, to suit two cores.
+        results = race(task, controllers, finalists, rng, context.in_threads)
+        evolution.tell(candidates, fitness(results))
         return results
