@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import fusion_of, learn, plan_of
@@ -5,7 +7,6 @@ from helpers import fusion_of, learn, plan_of
 import lsf
 from lsf.control.episodes import run_episodes
 from lsf.experiments.folder import Job
-from lsf.strategies.navigating import EvidenceMap
 from lsf.worlds.mazes.geometry import distances
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.mazes.pairs import Pairs
@@ -143,15 +144,22 @@ def test_a_model_learns_from_the_actions_of_a_behaviour_that_does_not_use_it():
     assert record.champion == "q-lambda" and record.modules["evidence"].arrays["node_trodden"].sum() > 5
 
 
-def test_selection_drops_a_planner_whose_model_is_wrong(monkeypatch):
-    sound = EvidenceMap.planner  # At this scale no step seems to move it.
-    monkeypatch.setattr(
-        EvidenceMap, "planner", lambda *given, **named: sound(*given, **named)._replace(scale=1e9)
-    )
-    record = learn(plan_of({"maze": "easy2"}, episodes=400, settings={"maze.time_limit": 60}))[0]
+def test_selection_moves_to_the_rival_where_the_map_misleads():
+    maze = {"maze": Path(__file__).parents[1] / "examples" / "misleading-wind.toml"}
+    alone = learn(plan_of(maze, episodes=100, settings={"strategies": ["model", "planning"]}))[0]
+    record = learn(plan_of(maze, episodes=200))[0]
     actors = np.array(list(record.modules))[record.episodes["behavior"]]
-    assert actors[0] == "planner" and (actors[-100:] == "q-lambda").all()
-    assert record.champion == "q-lambda"
+    assert actors[0] == "planner" and (actors[-50:] == "q-lambda").all()
+    assert record.champion == "q-lambda" and record.figures["success"] == 1 > alone.figures["success"]
+
+
+def test_the_rival_learns_as_the_method_q_lambda_tuned_does():
+    rival, tuned = (
+        learn(plan_of(HARD, episodes=10, **given))[0].modules["q-lambda"].arrays["theta"]
+        for given in ({"settings": {"strategies": ["model", "scratch"]}}, {"methods": ["q-lambda-tuned"]})
+    )
+    assert rival.any()
+    np.testing.assert_array_equal(rival, tuned)
 
 
 def test_strategies_that_cannot_start_are_refused_before_any_work():

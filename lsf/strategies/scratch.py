@@ -1,20 +1,34 @@
 """LS-Scratch: Q(λ) from nothing, over a task's discrete actions or over DCOB and WF-DCOB."""
 
+import dataclasses
 from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
 
 from lsf.arrays import Store
 from lsf.control.episodes import Learner
-from lsf.fusion.context import Behavior, Context, Strategy
+from lsf.fusion.context import Behavior, Context, Strategy, Task
 from lsf.fusion.needs import Choices, Places
-from lsf.fusion.reward_stats import RewardStats
+from lsf.fusion.settings import Settings
 from lsf.learning.linear import LinearValues
 from lsf.learning.q_lambda import GREEDY, QLambda
 from lsf.strategies.dcob_policy import DcobPolicy
 from lsf.strategies.embedding import known_rewards
+from lsf.strategies.navigating import EvidenceMap
 from lsf.tasks.joints import Joints, OpenLoop
-from lsf.worlds.outcome import Outcome
+
+_TUNED: dict[str, dict[str, Any]] = {
+    "maze": {"resolution": 1.2, "overhang": 1 / 3, "width": 0.425},
+    "q": {
+        "step_size": {"initial": 0.85},
+        "temperature": {"initial": 0.0008},
+        "trace_decay": 0.15,
+        "discount": 0.965,
+        "embeds_goal": True,
+    },
+}
+"""As in the method `q-lambda-tuned`."""
 
 
 class ValuePolicy(Behavior):
@@ -49,16 +63,28 @@ class ValuePolicy(Behavior):
         return {"value_map": task.value_map(self.arrays["theta"])} if task else {}
 
 
-def _expected_stats(context: Context) -> RewardStats:
-    """Once the goal is being reached, learning from nothing is expected to do as the first episodes did.
+class Rival(ValuePolicy):
+    """The model-free rival of a map's planner. A setting left at its default takes its tuned value."""
 
-    On a long route even success scores below zero, so the usual R̄ = 0 would rank it first.
-    """
-    episodes, turn = context.record.episodes, context.settings.selection.behavior_interval
-    if 2 * np.count_nonzero(episodes["outcome"][-turn:] == Outcome.GOAL.value) <= turn:
-        return RewardStats()
-    worst = min(float(episodes["score"][:turn].min()), 0.0)
-    return RewardStats(worst, worst**2)
+    KIND = "tuned-q-lambda"
+
+    def learner(self, context: Context, learning: bool) -> Learner:
+        return super().learner(self._tuned(context), learning)
+
+    def report_arrays(self, context: Context) -> Store:
+        return super().report_arrays(self._tuned(context))
+
+    def _tuned(self, context: Context) -> Context:
+        given, usual = context.settings, Settings()
+        changes = {
+            f"{section}.{key}": value
+            for section, table in _TUNED.items()
+            for key, value in table.items()
+            if getattr(getattr(given, section), key) == getattr(getattr(usual, section), key)
+        }
+        settings = given.changed(changes, self.name)
+        task = cast(Task, context.get(Places).with_basis(settings.maze))
+        return dataclasses.replace(context, task=task, settings=settings)
 
 
 def _first_policies(task: Joints) -> Iterator[DcobPolicy]:
@@ -78,6 +104,7 @@ class Scratch(Strategy):
 
     def generate(self, context: Context) -> Iterator[Behavior]:
         if context.find(Choices):
-            yield ValuePolicy("q-lambda", stats=_expected_stats(context))
+            is_rival = context.find(Places) and context.find(EvidenceMap)
+            yield (Rival if is_rival else ValuePolicy)("q-lambda")
         if context.find(OpenLoop):
             yield from _first_policies(context.get(Joints))
