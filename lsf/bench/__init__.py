@@ -53,13 +53,14 @@ def describe(line: Line, stick: float | None) -> str:
 
 def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
     """Yields the table line by line. Without `parts`, all of them but the slow `growth`."""
-    from lsf.bench import commands, growth, learners, physics
+    from lsf.bench import commands, growth, gym, learners, physics
     from lsf.errors import unknown
     from lsf.experiments.process import learning_mode
 
     known: dict[str, Callable[[], Iterator[Line]]] = {
         "learners": learners.lines,
         "physics": physics.lines,
+        "learn": gym.lines,
         "workers": commands.worker_lines,
         "commands": commands.lines,
         "growth": growth.lines,
