@@ -90,8 +90,9 @@ def test_each_strategy_learns_whatever_the_units(toy, strategy):
 def test_fusion_gives_most_steps_to_the_only_behaviour_that_can_keep_the_beat():
     (record,) = learn(plan_for(Drumming, 24_000, **{"gym.feedback.batch": 128}))
     actors = np.array(list(record.modules))[record.episodes["behavior"]]
-    assert {"feedback", "linear", "gait", "gait > imitated"} <= set(actors)
+    assert {"feedback", "linear", "gait"} <= set(actors)
     assert record.champion == "gait" and np.mean(actors == "gait") > 0.5
+    assert record.status.startswith(f"{actors[-1]} earns")
     assert record.figures["return"] > 0.85 * np.abs(np.sin(np.arange(1, 51) / 4)).sum()
 
 

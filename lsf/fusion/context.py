@@ -130,6 +130,9 @@ class Task(abc.ABC):
         """The control steps of each episode."""
         return results["decisions"]
 
+    def note_progress(self, record: Record) -> None:  # noqa: B027
+        """May set `record.status`, for the progress line, after a turn."""
+
     def score(self, results: np.ndarray) -> Floats:
         """R = Σ r / T for each episode."""
         return results["return"] / results["sim_seconds"]

@@ -116,7 +116,7 @@ class GymFeedback(Schema):
     spread: Annotated[Positive, Field(le=1.5)] = 0.6
     """The first σ of the exploring noise, where an action's bounds are ±1."""
     derives: StrictBool = True
-    """Whether it also offers a network that imitates a leading search, and a longer horizon after a stall."""
+    """Whether it also offers a network that imitates `linear` if that leads, and one that looks further."""
 
 
 class GymSettings(Schema):

@@ -9,7 +9,7 @@ from lsf.control.policy import Policy, Reflex
 from lsf.fusion.context import Context
 from lsf.fusion.forecast import trend_of
 from lsf.learning.ppo import CUT_SHORT, ENDED, Ppo, Rates, Rollout, first_arrays
-from lsf.strategies.vector_search import VectorSearch
+from lsf.strategies.linear import LinearSearch
 from lsf.tasks.vectors import Episode, VectorBehavior, Vectors
 from lsf.worlds.outcome import Outcome
 
@@ -26,7 +26,7 @@ _TEACHING_FROM = 1 / 3
 
 
 class VectorFeedback(VectorBehavior):
-    """A child of another network goes on from a copy of it. A child of anything else first imitates it."""
+    """A child of another network goes on from a copy of it. A child of a linear policy first imitates it."""
 
     KIND = "vector-feedback"
 
@@ -61,7 +61,7 @@ class VectorFeedback(VectorBehavior):
             return played[start:]
 
         parent = context.record.modules.get(self.parent or "")
-        if isinstance(parent, VectorSearch) and not self.stats.episodes:
+        if isinstance(parent, LinearSearch) and not self.stats.episodes:
             # The noise takes the teacher off its track, and so shows how it gets back.
             lesson = self._rollout(play(parent.policy(task), _LESSON_BATCHES * batch))
             ppo.imitate(lesson.inputs[0], lesson.means[0], rng)
@@ -106,7 +106,7 @@ class VectorFeedback(VectorBehavior):
 
 
 def vector_feedbacks(context: Context) -> Iterator[VectorFeedback]:
-    """A network from nothing; then one that looks further if that stalls, or a pupil if a search leads."""
+    """A network from nothing; then one that looks further if that stalls, or a pupil if `linear` leads."""
     record, settings = context.record, context.settings.gym.feedback
     setup = {
         "hidden": list(settings.hidden),
@@ -128,7 +128,7 @@ def vector_feedbacks(context: Context) -> Iterator[VectorFeedback]:
         "trace_decay": 1 - (1 - settings.trace_decay) / _LONGER_TRACE,
     }
     best = max(trends, key=lambda each: trends[each].level)
-    if isinstance(best, VectorSearch):
+    if isinstance(best, LinearSearch):
         if context.progress >= _TEACHING_FROM:
             yield VectorFeedback(f"{best.name} > imitated", setup | longer, best.name)
     elif best.name == "feedback" and best.arrays["updates"][0] >= _LEAST_UPDATES:
