@@ -40,6 +40,15 @@ def test_the_winners_of_a_third_of_an_episode_play_it_all_and_the_rest_are_dropp
     np.testing.assert_allclose(np.diff(results["return"][losers]), 3 * np.diff(heats[losers]))
 
 
+def test_the_finalists_falls_are_not_charged_to_the_dropped(rng):
+    """The second trial starts the robot on its back. Being among walls, it is never the heat."""
+    task = task_of(reward={"advance": 1.0, "rollover": -100.0}, trials=[{}, {"walls": True}])
+    task.envs(task.machine.tick)[1].simulation.starts.poses[:, 3:7] = [0.707, 0.0, -0.707, 0.0]
+    results = race(task, gaits(task, rng), 2, rng, in_turn)
+    dropped = results["outcome"] == Outcome.DROPPED
+    assert (results["return"] < -99).sum() >= 2 and dropped.any() and (results["return"][dropped] > -10).all()
+
+
 @pytest.mark.parametrize(
     ("finalists", "changes"),
     [(6, {"trials": TRIALS}), (2, {"distance": 1.0, "reward": {"advance_error": -1.0}})],

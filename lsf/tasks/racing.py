@@ -32,7 +32,7 @@ def race(
     """Returns an EPISODE record for each controller. `spread` is a `map` that may use threads.
 
     All meet the same starts and disturbances, so luck does not rank them. A dropped controller's return is
-    an estimate: its heat's, plus the median of what the finalists earned beyond theirs.
+    an estimate: its heat's, plus the median of what the finalists that lasted earned beyond theirs.
     """
     recipe, period = task.recipe, controllers[0].period
     heat_seed, final_seed = rng.integers(2**63, size=2)
@@ -60,8 +60,9 @@ def race(
     results["outcome"][lasted] = Outcome.DROPPED
     best = np.argsort(-fitness(results), kind="stable")[:finalists]
     finals = np.concatenate(spread(final, [controllers[index] for index in best]))
-    beyond = np.quantile(finals["return"] - results["return"][best], 0.5, method="higher")
-    results["return"][lasted] += beyond
+    # A finalist's fall is its own. Charged to a whole generation, it would end a promising search.
+    beyond = (finals["return"] - results["return"][best])[finals["outcome"] == Outcome.TIME_OUT]
+    results["return"][lasted] += np.median(beyond) if len(beyond) else 0.0
     for cost in ("decisions", "sim_seconds"):
         finals[cost] += results[cost][best]
     results[best] = finals
