@@ -1,7 +1,6 @@
 """What each command does, as one call. Heavy imports wait until they are needed."""
 
 import dataclasses
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -97,10 +96,8 @@ def navigate(environment: Any, *, pretrain_steps: int | None = None, **options: 
         extensions.load(code)
     maze = {"world": world, "steps": options.pop("steps", None), "episodes": options.pop("episodes", None)}
     library = [str(user_path(each)) for each in several(options.get("library"))]
-    with tempfile.TemporaryDirectory() as folder:
-        source = extensions.environment(world)
-        table = navigation_table(source, name, maze, pretrain_steps, library, Path(folder))
-        return _learn(table, options, extensions=extensions)
+    table = navigation_table(extensions.environment(world), name, maze, pretrain_steps, library)
+    return _learn(table, options, extensions=extensions)
 
 
 def _named(environment: Any, extensions: Extensions) -> tuple[str, str]:

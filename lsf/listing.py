@@ -17,6 +17,7 @@ STRATEGY_DESCRIPTIONS = {
     "model": "dynamics and reward models, carried from maze to maze",
     "planning": "acts by planning through those models",
     "translation": "acts through what a robot of another form has learned",
+    "steering": "a fast gait, and a network that steers it, for the robot of another project's maze",
     "table": "Q-tables over a world with a few discrete states",
 }
 

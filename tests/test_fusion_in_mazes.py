@@ -43,6 +43,8 @@ def test_a_route_so_long_that_success_scores_nothing_stays_with_the_planner():
     maze = maze_from_grid(random_grid(41, 41, np.random.default_rng(142)), "grid")
     record = learn(plan_of({"maze": maze.model_dump()}, episodes=30))[0]
     assert record.episodes["return"].max() < 0.1 and success(record, 30) == 1
+    walks = 9 * record.episodes["decisions"].min()
+    assert record.episodes["decisions"][:10].sum() - walks < 20 * 799  # free cells
 
 
 def test_a_small_perfect_maze_takes_under_twenty_decisions_for_each_free_cell():
@@ -64,7 +66,7 @@ def test_after_random_pairs_a_frozen_learner_reaches_new_ones():
     planner, context = fusion.learn_until(300), fusion.context
     before = {key: array.copy() for key, array in context.record.modules["evidence"].arrays.items()}
     results = context.task.run(context, planner, 100, np.random.default_rng(1), learning=False)
-    assert (results["outcome"] == Outcome.GOAL).mean() >= 0.93
+    assert (results["outcome"] == Outcome.GOAL).mean() >= 0.95
     np.testing.assert_equal(context.record.modules["evidence"].arrays, before)
 
 
@@ -86,10 +88,10 @@ def doors(near, far):
 @pytest.mark.parametrize(("was_open", "least", "most"), [(True, 9, 20), (False, 1, 5)])
 def test_a_door_that_closes_or_opens_is_found_out(was_open, least, most):
     plan = plan_of(
-        doors(was_open, True), doors(not was_open, True), episodes=100, settings={"maze.keep_map": True}
+        doors(was_open, True), doors(not was_open, True), episodes=30, settings={"maze.keep_map": True}
     )
     first, second = learn(plan)
-    assert second.notes == ["starts from the map of 'maze'"] and success(second, 100) == 1
+    assert second.notes == ["starts from the map of 'maze'"] and success(second, 30) == 1
     assert least <= second.figures["decisions"] <= most and not least <= first.figures["decisions"] <= most
 
 

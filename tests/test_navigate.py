@@ -1,9 +1,17 @@
+from pathlib import Path
+
 import gymnasium
 import mujoco
 import numpy as np
 import pytest
+from helpers import FIRST, learn, plan_of
 
 import lsf
+from lsf.experiments.inheritance import inherited
+from lsf.tasks.foreign.environment import legs_of
+from lsf.tasks.foreign.open_floor import walk_in
+from lsf.tasks.foreign.pilots import Walking
+from lsf.tasks.foreign.walk import Walk
 
 ROWS = ["#######", "#..#..#", "#..#..#", "#.....#", "#######"]
 CELLS = [(x, -y) for y, row in enumerate(ROWS) for x, cell in enumerate(row) if cell == "."]
@@ -49,13 +57,15 @@ class BallMaze(gymnasium.Env):
 
 
 class Blind(gymnasium.Env):
-    """Offers `reset`, `step` and a model with no walls in it."""
-
-    action_space, dt = BallMaze.action_space, BallMaze.dt
+    """Offers `reset`, `step` and the model in `path`."""
 
     def __init__(self, inner, path):
-        path.write_text(BALL.format(""))
-        self.fullpath = str(path)
+        self.action_space, self.dt, self.spec, self.fullpath = (
+            inner.action_space,
+            inner.dt,
+            inner.spec,
+            str(path),
+        )
         self.reset = lambda **options: inner.reset(**options)
         self.step = lambda action: inner.step(action)
 
@@ -85,6 +95,7 @@ def test_the_agent_reaches_new_goals_in_a_loop_of_the_users_own(learned):
 
 
 def test_the_learner_cannot_see_the_map(learned, tmp_path, no_reports):
+    (tmp_path / "ball.xml").write_text(BALL.format(""))
     blind = Blind(BallMaze(tmp_path / "maze.xml"), tmp_path / "ball.xml")
     again = lsf.navigate(blind, steps=6000, jobs=1, out=tmp_path / "run")
     for column in ("decisions", "sim_seconds", "success"):
@@ -94,3 +105,85 @@ def test_the_learner_cannot_see_the_map(learned, tmp_path, no_reports):
 def test_an_environment_with_no_robot_model_is_refused():
     with pytest.raises(lsf.InputError, match="names no robot model"):
         lsf.navigate("Pendulum-v1")
+
+
+ANT = Path(gymnasium.__file__).parent / "envs" / "mujoco" / "assets" / "ant.xml"
+
+
+class AntPen(gymnasium.Env):
+    """In the form of OGBench's ant mazes: Gymnasium's ant, `room` metres from each of four walls."""
+
+    action_space, dt = gymnasium.spaces.Box(-1, 1, (8,)), 0.05
+    spec = gymnasium.envs.registration.EnvSpec("AntPen-v0", max_episode_steps=60)
+
+    def __init__(self, path, room=1.3):
+        spec = mujoco.MjSpec.from_file(str(ANT))
+        for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            size = [1 + 99 * abs(y), 1 + 99 * abs(x), 2]
+            place = [x * (room + 1), y * (room + 1), 0]
+            spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=place, size=size, conaffinity=1)
+        self.fullpath, self.model = str(path), spec.compile()
+        path.write_text(spec.to_xml())
+        self.data = mujoco.MjData(self.model)
+
+    def reset(self, seed=None, options=None):
+        mujoco.mj_resetData(self.model, self.data)
+        return np.append(self.data.qpos, self.data.qvel), {"goal": np.array([9.0, 0.0])}
+
+    def step(self, action):
+        self.data.ctrl = action
+        mujoco.mj_step(self.model, self.data, 5)
+        return np.append(self.data.qpos, self.data.qvel), 0.0, False, False, {}
+
+
+@pytest.fixture(scope="module")
+def walked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ant")
+    env = AntPen(folder / "pen.xml")
+    return env, lsf.navigate(env, steps=300, pretrain_steps=6000, jobs=1, out=folder / "run")
+
+
+def walk_of(run, env):
+    legs = legs_of(env, "pen")
+    return Walk.of(legs, walk_in(inherited([str(run.path)]), legs).arrays)
+
+
+def test_a_legged_learner_cannot_see_the_map(walked, tmp_path, no_reports):
+    env, run = walked
+    blind = Blind(env, AntPen(tmp_path / "open.xml", room=90).fullpath)
+    again = lsf.navigate(blind, steps=300, pretrain_steps=6000, jobs=1, out=tmp_path / "run")
+    assert set(run.episodes["task"]) == {"walk", "maze"}
+    ours, theirs = (each.records(FIRST)[-1].arrays for each in (run, again))
+    np.testing.assert_equal(ours, theirs)
+    assert len(ours["barred"]) > 10
+
+
+def test_a_walk_from_the_library_is_not_learned_again(walked, tmp_path, no_reports):
+    wider = AntPen(tmp_path / "wide.xml", room=3)
+    again = lsf.navigate(wider, steps=60, library=[walked[1].path], jobs=1, out=tmp_path / "run")
+    assert set(again.episodes["task"]) == {"maze"}
+
+
+def test_a_twin_feels_a_wall_when_mujoco_has_a_contact_with_one(walked):
+    env, run = walked
+    pilot, state = Walking(walk_of(run, env), env.action_space, np.zeros(3)), env.reset()[0]
+    walls, felt, near = env.model.geom_type == mujoco.mjtGeom.mjGEOM_BOX, [], []
+    env.data.qpos[0] = state[0] = -0.1
+    env.data.qvel[0] = state[15] = 3.0
+    for _ in range(8):
+        state = env.step(pilot.act(state, 0))[0]
+        felt.append(pilot.pose(state)[6:])
+        near.append(walls[env.data.contact.geom].any())
+    first = near.index(True)
+    assert first > 1 and np.abs(felt[: first - 1]).max() < 1e-4
+    east, north = np.sum(felt[first:], axis=0)
+    assert east > 0.1 and east > abs(north)
+
+
+def test_a_format_2_experiment_with_a_robot_file_is_played_on_commands_to_its_walk(tmp_path):
+    env = AntPen(tmp_path / "pen.xml")
+    maze = {"world": "gym:<AntPen>", "navigate": True, "steps": 60}
+    plan = plan_of({"recipe": "walk", "steps": 500}, maze, robot=str(ANT), trust=[env])
+    record = learn(plan)[1]
+    assert "arc-left" in record.modules["primitives"].setup["roles"]
+    assert np.ptp(record.arrays["paths"], axis=0).min() > 0.01

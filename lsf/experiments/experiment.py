@@ -33,6 +33,8 @@ class OneTask(Schema):
     world: str | None = None
     navigate: StrictBool | None = None
     """Whether a `gym:` world is a maze, for the task's robot to find its way in."""
+    open_floor: StrictBool | None = None
+    """Whether only the robot of such a maze is taken, to learn to walk."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:

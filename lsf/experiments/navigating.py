@@ -1,42 +1,29 @@
 """The experiment behind `lsf navigate`: a walk on an open floor, if one is needed, and then the maze."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from lsf.experiments.inheritance import inherited, match_robots
-from lsf.files import file_name
-from lsf.robots.robot import load_robot
+from lsf.experiments.inheritance import inherited
 from lsf.tasks.foreign.environment import make_maze_env, robot_alone
+from lsf.tasks.foreign.legs import Legs
+from lsf.tasks.foreign.open_floor import walk_in
 from lsf.tasks.foreign.task import is_ball
-from lsf.tasks.recipe import recipe_table
-from lsf.tasks.repertoire import walk_of
 
-MAZE_STEPS, PRETRAIN_STEPS = 50_000, 2_000_000
+MAZE_STEPS, PRETRAIN_STEPS = 49_000, 1_400_000
+"""The last episode of a budget is played to its end, which keeps the maze's within 50,000."""
 
 
 def navigation_table(
-    source: Any,
-    name: str,
-    maze: dict[str, Any],
-    pretrain_steps: int | None,
-    library: Sequence[str],
-    folder: Path,
+    source: Any, name: str, maze: dict[str, Any], pretrain_steps: int | None, library: Sequence[str]
 ) -> dict[str, Any]:
-    """`maze` is the maze task's table so far. The robot's model is written into `folder`."""
+    """`maze` is the maze task's table so far."""
     env = make_maze_env(source, name)
-    spec, _ = robot_alone(env, name)
+    model, dt = robot_alone(env, name)
     if env is not source:
         env.close()
     budget = {} if maze.get("steps") or maze.get("episodes") else {"steps": MAZE_STEPS}
-    task = maze | budget | {"name": "maze", "navigate": True}
-    if is_ball(spec.compile()):
-        return {"name": name, "tasks": [task]}
-    path = folder / f"{file_name(spec.modelname)}.xml"
-    path.write_text(spec.to_xml(), encoding="utf-8")
-    robot, known = load_robot(path, quiet=True), inherited(library)
-    match_robots(known, [robot], adapt=False)
-    if pretrain_steps is None and walk_of(known, robot.identity):
-        return {"name": name, "robot": str(path), "tasks": [task]}
-    walk = {"recipe": recipe_table("walk")[0], "steps": pretrain_steps or PRETRAIN_STEPS}
-    return {"name": name, "robot": str(path), "tasks": [walk, task]}
+    tasks = [maze | budget | {"name": "maze", "navigate": True}]
+    if not is_ball(model) and (pretrain_steps or not walk_in(inherited(library), Legs(model, dt, name))):
+        steps = pretrain_steps or PRETRAIN_STEPS
+        tasks.insert(0, {"name": "walk", "world": maze["world"], "open_floor": True, "steps": steps})
+    return {"name": name, "tasks": tasks}

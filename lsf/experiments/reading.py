@@ -224,7 +224,8 @@ def _tasks(
     elif (world := str(written.world)).startswith("gym:"):
         source = _code_path(world.removeprefix("gym:"), base)
         name = written.name or source.rpartition(":")[2]
-        return [task(name, None, world=f"gym:{source}", navigate=written.navigate)]
+        kind = {"navigate": written.navigate, "open_floor": written.open_floor}
+        return [task(name, None, world=f"gym:{source}", **kind)]
     else:
         return [task(written.name or world.rpartition(":")[2], MAZE_EPISODES, world=_code_path(world, base))]
     return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]

@@ -8,6 +8,7 @@ from lsf.fusion.settings import Settings
 from lsf.robots.robot import Robot
 from lsf.robots.settings import RobotSettings
 from lsf.tasks.choice import ChoiceTask
+from lsf.tasks.foreign.open_floor import OpenFloorTask
 from lsf.tasks.maze import MazeTask
 from lsf.tasks.motion import MotionTask
 from lsf.tasks.rewards import OwnCode
@@ -33,10 +34,18 @@ def make_task(
     world = str(spec.world)
     if world in TABULAR_TASKS:
         return TABULAR_TASKS[world](spec.name)
+    if world.startswith("gym:") and spec.navigate and robot is not None:
+        from lsf.tasks.foreign.format_2 import ServoMazeTask
+
+        return ServoMazeTask(spec.name, extensions.environment(world), settings.maze, robot)
     if world.startswith("gym:") and spec.navigate:
         from lsf.tasks.foreign.task import ForeignMazeTask
 
-        return ForeignMazeTask(spec.name, extensions.environment(world), settings.maze, robot)
+        return ForeignMazeTask(spec.name, extensions.environment(world), settings.maze)
+    if world.startswith("gym:") and spec.open_floor:
+        from lsf.tasks.foreign.environment import legs_of
+
+        return OpenFloorTask(spec.name, legs_of(extensions.environment(world), spec.name))
     if world.startswith("gym:"):
         from lsf.tasks.gym import GymTask  # Other tasks are spared importing Gymnasium.
 

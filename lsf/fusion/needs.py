@@ -54,6 +54,8 @@ class Poses(Need, abc.ABC):
     wanted = "a maze, and actions to move in it"
     has_heading: bool
     """Whether a state is (x, y, cos, sin), and not (x, y)."""
+    feels = False
+    """Whether such a state goes on with a sense of touch, in the form that the planner reads."""
     unit: float
     """The length that the robot is scaled to, in the units of a state. A passage is about this wide."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from lsf.arrays import Floats
 from lsf.compiling import helper
 from lsf.navigation.lattice import SPACING, Lattice, gather, nearest_node, wide
-from lsf.navigation.mapping import drift_at
+from lsf.navigation.mapping import drift_at, nearest_share
 from lsf.navigation.steps import longest
 from lsf.navigation.values import DANGER_PRICE, best_edge, danger_of, value_at
 from lsf.navigation.walls import crowding, length, slide, toll
@@ -66,9 +66,7 @@ def ground(lattice: Lattice, x: float, y: float, dx: float, dy: float) -> tuple[
 @helper
 def passing(totals: np.void, x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
     """The share of a move at which it is nearest to the goal, and its distance from it there."""
-    to_x, to_y = totals["goal_x"] - x, totals["goal_y"] - y
-    share = min(max((to_x * dx + to_y * dy) / (dx * dx + dy * dy + 1e-18), 0.0), 1.0)
-    return share, length(to_x - share * dx, to_y - share * dy)
+    return nearest_share(totals["goal_x"] - x, totals["goal_y"] - y, dx, dy)
 
 
 @helper
@@ -127,6 +125,7 @@ def search(
     totals = lattice.totals[0]
     stride, turn_rate = longest(actions)
     time_cost, count, child = _TIME_SHARE * stride, 1, beams[2, 0]
+    danger_price = DANGER_PRICE * (_NEW_SHARE if turns else 1.0)
     for action in range(len(scores)):
         scores[action] = math.inf
     for level in range(depth):
@@ -151,13 +150,14 @@ def search(
                         to_x, to_y = slide(walls, x, y, dx, dy)
                         wall_cost = _BUMP_PRICE * length(x + dx - to_x, y + dy - to_y)
                         dx, dy = to_x - x, to_y - y
-                    new, danger = ground(lattice, x, y, dx, dy)
-                    price = 1.0 - _TIME_SHARE + _NEW_SHARE * new * (totals["unknown_price"] - 1.0)
-                    spent = parent["spent"] + time_cost + (price + DANGER_PRICE * danger) * length(dx, dy)
-                    spent += DANGER_PRICE * (fatal >> action % 64 & 1)
-                    child["x"], child["y"], child["heading"] = x + dx, y + dy, parent["heading"] + step[2]
                     share, miss = passing(totals, x, y, dx, dy)
                     child["arrived"] = miss < _AIM * totals["goal_radius"]
+                    part = share if turns and child["arrived"] else 1.0  # Legs do not overshoot.
+                    new, danger = ground(lattice, x, y, part * dx, part * dy)
+                    price = 1.0 - _TIME_SHARE + _NEW_SHARE * new * (totals["unknown_price"] - 1.0)
+                    spent = parent["spent"] + time_cost + (price + danger_price * danger) * length(dx, dy)
+                    spent += DANGER_PRICE * (fatal >> action % 64 & 1)
+                    child["x"], child["y"], child["heading"] = x + dx, y + dy, parent["heading"] + step[2]
                     if child["arrived"]:
                         near_x, near_y = x + share * dx, y + share * dy
                         rest = toll(

@@ -8,6 +8,8 @@ from lsf.compiling import helper
 from lsf.navigation.lattice import (
     NO,
     SPACING,
+    STEP_X,
+    STEP_Y,
     TILE_NODES,
     TILE_WALLS,
     TILE_WIDTH,
@@ -36,6 +38,9 @@ _PLAY = 0.15
 """A robot that ends less than this behind a piece has only found the wall to be a little farther."""
 _ALIKE = 0.9
 """The cosine above which two pieces face the same way."""
+_SLACK = 0.04
+"""The share of a move by which its prediction may be off."""
+_LEAST_DANGER = 0.01
 _LEAST_DRIFT = 0.1
 """Grazing walls gives this much where there is no wind."""
 
@@ -44,6 +49,23 @@ _LEAST_DRIFT = 0.1
 def drift_at(lattice: Lattice, x: float, y: float) -> tuple[float, float]:
     tile = lattice.tiles[nearest_node(lattice.slots, lattice.tiles, x, y) // TILE_NODES]
     return (tile["dx"], tile["dy"]) if length(tile["dx"], tile["dy"]) > _LEAST_DRIFT else (0.0, 0.0)
+
+
+@helper
+def is_graze(
+    lattice: Lattice, x: float, y: float, dx: float, dy: float, lost_x: float, lost_y: float
+) -> bool:
+    """Whether a move lost what a wall could have taken, where no wind is known. Wind also lengthens moves."""
+    size, lost = length(dx, dy), length(lost_x, lost_y)
+    if lost < _SLACK * size or length(lost_x - dx / 2, lost_y - dy / 2) > (0.5 + _SLACK) * size:
+        return False
+    for k in range(8):
+        drift_x, drift_y = drift_at(
+            lattice, x + 0.75 * TILE_WIDTH * STEP_X[k], y + 0.75 * TILE_WIDTH * STEP_Y[k]
+        )
+        if drift_x != 0.0 or drift_y != 0.0:
+            return False
+    return drift_at(lattice, x, y) == (0.0, 0.0)
 
 
 @helper
@@ -71,6 +93,24 @@ def centre_drift(tiles: np.ndarray) -> tuple[float, float]:
 
 
 @helper
+def nearest_share(x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
+    """The share of a move from the origin at which it is nearest to (x, y), and its distance there."""
+    share = min(max((x * dx + y * dy) / (dx * dx + dy * dy + 1e-18), 0.0), 1.0)
+    return share, length(x - share * dx, y - share * dy)
+
+
+@helper
+def tread(lattice: Lattice, node: int, danger: float, trodden: bool) -> None:
+    """Sets a node's danger, and notes if the robot has now been there."""
+    totals, here = lattice.totals[0], lattice.nodes[node]
+    here["danger"] = danger if danger > _LEAST_DANGER or not trodden else 0.0
+    if trodden and not here["trodden"]:
+        totals["trodden"], here["trodden"] = totals["trodden"] + 1, 1
+    for k in range(9):  # An edge's cost depends on the prices at both its ends.
+        touch(totals, lattice.nodes, wide(here["next"][k]) if k < 8 else node, NO)
+
+
+@helper
 def mark(
     lattice: Lattice, x: float, y: float, dx: float, dy: float, radius: float, danger: float, trap: bool
 ) -> None:
@@ -79,26 +119,20 @@ def mark(
     The cause of a bad end is more likely far along the move, and on new ground. In a `trap`, from which
     another move has ended badly too, it is as likely to be the place itself.
     """
-    totals, size = lattice.totals[0], dx * dx + dy * dy + 1e-12
     for i in span(x + dx / 2, abs(dx) / 2 + radius, SPACING):
         for j in span(y + dy / 2, abs(dy) / 2 + radius, SPACING):
-            to_x, to_y = i * SPACING - x, j * SPACING - y
-            share = min(max((to_x * dx + to_y * dy) / size, 0.0), 1.0)
-            weight = 1.0 - length(to_x - share * dx, to_y - share * dy) / radius
+            share, away = nearest_share(i * SPACING - x, j * SPACING - y, dx, dy)
+            weight = 1.0 - away / radius
             node = node_at(lattice.slots, lattice.tiles, i, j) if weight > 0.0 else 0
             here = lattice.nodes[node]
             if node == 0 or (danger == 0.0 and here["trodden"] and here["danger"] == 0.0):
                 continue
             if danger > 0.0:  # It compounds, so that in the end any doubtful wall is a better bet.
                 weight *= 0.5 if trap else share * (0.3 if here["trodden"] else 1.0)
-                here["danger"] += danger * weight * (1.0 + 0.5 * min(here["danger"], 1e3))
+                revised = here["danger"] + danger * weight * (1.0 + 0.5 * min(here["danger"], 1e3))
             else:
-                here["danger"] *= 1.0 - 0.5 * weight
-                here["danger"] *= here["danger"] > 0.01
-                totals["trodden"] += 1 - here["trodden"]
-                here["trodden"] = 1
-            for k in range(9):  # An edge's cost depends on the prices at both its ends.
-                touch(totals, lattice.nodes, wide(here["next"][k]) if k < 8 else node, NO)
+                revised = here["danger"] * (1.0 - 0.5 * weight)
+            tread(lattice, node, revised, danger == 0.0)
 
 
 @helper
@@ -179,7 +213,7 @@ def feel(
     lost = length(dx - moved_x, dy - moved_y) + 1e-12
     nx, ny = (dx - moved_x) / lost, (dy - moved_y) / lost
     approach = dx * nx + dy * ny
-    flush = lost > 0.3 * size and abs(lost - approach) < 0.04 * size
+    flush = lost > 0.3 * size and abs(lost - approach) < _SLACK * size
     stopped = lost > lag and (flush or 0.45 * size < lost < 1.25 * approach)
     # After a glancing contact the robot may have slid past the wall's end, so its place is in doubt.
     certain = trusted and ((approach > 0.93 * size and lag == 0.0) or lost > 0.85 * approach)

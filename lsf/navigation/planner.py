@@ -1,7 +1,8 @@
 """The planner: it acts on a map, which it learns from every step.
 
 It sees a pose, a goal and the index of an action, and nothing else of the world. A pose is (x, y), or
-(x, y, cos, sin) for a robot with a heading.
+(x, y, cos, sin) for a robot with a heading. One that senses touch adds where its last move met a wall, and
+what the wall took from it, as four more numbers.
 """
 
 import math
@@ -32,10 +33,12 @@ from lsf.navigation.mapping import (
     certain_cost,
     feel,
     include_drift,
+    is_graze,
     mark,
     raise_costs,
 )
-from lsf.navigation.steps import LEAST, SETTLED, guess, include, is_sure, longest, own_step, shift
+from lsf.navigation.steps import LEAST, SETTLED, average, guess, include, is_sure, longest, own_step, shift
+from lsf.navigation.touching import bump, is_touch, sweep
 from lsf.navigation.values import aim, best_edge, refresh, settle, value_at
 from lsf.navigation.walls import length, toll
 
@@ -74,7 +77,8 @@ class Planner(NamedTuple):
     scale: float
     """The lattice's unit of length, in the units of a state."""
     goal: Floats
-    """x, y and radius in the units of a state, read when an episode begins. A radius of 0 means untold."""
+    """x, y and radius in the units of a state, read when an episode begins. A radius of 0 means untold, and
+    one below 0 that there is no goal but to tread new ground."""
     depth: int
     recheck: int
     """Episodes after which a wall is worth testing again; 0 for never."""
@@ -99,6 +103,7 @@ class Planner(NamedTuple):
         x, y, radius = self.goal[0] / self.scale, self.goal[1] / self.scale, self.goal[2] / self.scale
         if radius == 0.0 and found[4] > 0.0:
             x, y, radius = found[0] + found[4] * found[2], found[1] + found[4] * found[3], SPACING
+        radius = max(radius, 0.0)
         # Where most new ground has been fatal, a detour through it is no safer than going straight on.
         lost = totals["losses"] / (totals["losses"] + totals["trodden"] * SPACING**2 + 4.0)
         danger = math.floor(8.0 * lost**2) / 4.0  # In steps, so that values seldom start afresh.
@@ -130,7 +135,7 @@ class Planner(NamedTuple):
                 progress["x"], progress["y"], progress["idle"], best = x, y, 0, cost
             if again:
                 break
-            if stuck and not first:
+            if stuck and not first and len(state) <= 4:
                 _bar_the_way(lattice, node)
             elif not (first and self.recheck > 0 and _doubt_a_wall(lattice, self.recheck)):
                 break
@@ -169,7 +174,9 @@ class Planner(NamedTuple):
         ahead, left, turn = own_step(state, next_state, self.scale)
         lay_around(lattice, x, y, stride + _SIGHT)
         dx, dy = free_move(lattice, model["step"], x, y, heading, stride)
-        fatal, size = ended and reward <= 0.0, length(dx, dy)
+        feels, size = len(state) > 4, length(dx, dy)
+        touched = feels and is_touch(next_state[6] / self.scale, next_state[7] / self.scale)
+        fatal = ended and reward <= 0.0 and not touched  # A wall that tripped it is only a wall.
         model["tries"] += 1
         totals["losses"] += fatal
         if ended:
@@ -178,6 +185,11 @@ class Planner(NamedTuple):
             if not fatal and self.goal[2] > 0.0:
                 share = passing(totals, x, y, moved_x, moved_y)[0]
             moved_x, moved_y = share * moved_x, share * moved_y
+        elif feels:
+            if touched:
+                guess(model, ahead, left, turn)
+            else:
+                average(model, ahead, left, turn)
         else:
             clear = toll(lattice.nearby[: gather(lattice, x, y, size)], x, y, dx, dy) == 0.0
             lag = _LAG * stride if len(state) > 2 else 0.0
@@ -187,6 +199,8 @@ class Planner(NamedTuple):
             if len(state) == 2:  # With a heading, a drift averages out of the steps by itself.
                 error_x, error_y = moved_x - dx, moved_y - dy
                 ahead, left = model["step"][0] + error_x, model["step"][1] + error_y
+                grazed = is_graze(lattice, x + dx / 2, y + dy / 2, dx, dy, -error_x, -error_y)
+                clear = clear and not grazed
                 if model["count"] and clear and not stopped and length(error_x, error_y) < 0.7 * size:
                     include_drift(lattice, x + dx / 2, y + dy / 2, error_x, error_y)
             include(model, ahead, left, turn, clear)
@@ -195,7 +209,14 @@ class Planner(NamedTuple):
         danger = min((moved_x**2 + moved_y**2) / stride**2 + 0.05, 1.0) if fatal else 0.0
         origin = nearest_node(lattice.slots, lattice.tiles, x, y)
         ends, certain = lattice.nodes[origin]["fatal"], certain_cost(totals)
-        mark(lattice, x, y, moved_x, moved_y, _DANGER_RADIUS if fatal else _TREAD_RADIUS, danger, ends != 0)
+        if feels and not fatal:
+            sweep(lattice, x, y, moved_x, moved_y, touched)
+        else:
+            radius = _DANGER_RADIUS if fatal else _TREAD_RADIUS
+            mark(lattice, x, y, moved_x, moved_y, radius, danger, ends != 0)
+        if touched:
+            at_x, at_y = next_state[4] / self.scale, next_state[5] / self.scale
+            bump(lattice, at_x, at_y, next_state[6] / self.scale, next_state[7] / self.scale)
         if certain_cost(totals) > certain:
             raise_costs(lattice, certain, certain_cost(totals) / certain)
         if len(state) == 2:
@@ -205,7 +226,7 @@ class Planner(NamedTuple):
                 mean_x, mean_y = centre_drift(lattice.tiles[: totals["tiles"]])
                 shift(self.map.actions, mean_x, mean_y)
 
-        if self.goal[2] > 0.0 or fatal:
+        if self.goal[2] != 0.0 or (ended and reward <= 0.0):
             return
         if ended and found[4] == 0.0:
             found[0], found[1], found[2], found[3], found[4] = x, y, moved_x, moved_y, _GOLDEN

@@ -78,9 +78,8 @@ def include(action: np.void, ahead: float, left: float, turn: float, clear: bool
     if action["support"] >= SETTLED and error < _FREE**2:
         if clear:
             action["support"] = min(action["support"] + 1.0, _MEMORY)
-            share = math.exp(-error / _PULL**2) / action["support"]
-            step[0], step[1] = step[0] + share * (ahead - step[0]), step[1] + share * (left - step[1])
-            step[2] += share * (turn - step[2])
+            _pull(step, ahead, left, turn, math.exp(-error / _PULL**2) / action["support"])
+            _keep_sample(action, step[0], step[1], step[2])  # Or in the end there would be only outliers.
         return
     if size < LEAST**2 or (action["support"] >= SETTLED and _is_stopped(step, ahead, left, turn)):
         return
@@ -90,9 +89,7 @@ def include(action: np.void, ahead: float, left: float, turn: float, clear: bool
     if alike >= _MOST_ALIKE:
         action["support"] += error < _NOISE**2
         return
-    slot = action["count"] % SAMPLES
-    samples[slot, 0], samples[slot, 1], samples[slot, 2] = ahead, left, turn
-    action["count"] += 1
+    _keep_sample(action, ahead, left, turn)
     count = min(action["count"], SAMPLES)
 
     best = -math.inf
@@ -112,6 +109,26 @@ def include(action: np.void, ahead: float, left: float, turn: float, clear: bool
         if likelihood > best:
             best, action["support"] = likelihood, support
             step[0], step[1], step[2] = sum_ahead / support, sum_left / support, sum_turn / support
+
+
+@helper
+def average(action: np.void, ahead: float, left: float, turn: float) -> None:
+    """Takes in a step that is known to have been free."""
+    action["count"], action["support"] = action["count"] + 1, min(action["support"] + 1.0, _MEMORY)
+    _pull(action["step"], ahead, left, turn, 1.0 / action["support"])
+
+
+@helper
+def _keep_sample(action: np.void, ahead: float, left: float, turn: float) -> None:
+    sample = action["samples"][action["count"] % SAMPLES]
+    sample[0], sample[1], sample[2] = ahead, left, turn
+    action["count"] += 1
+
+
+@helper
+def _pull(step: Floats, ahead: float, left: float, turn: float, share: float) -> None:
+    step[0], step[1] = step[0] + share * (ahead - step[0]), step[1] + share * (left - step[1])
+    step[2] += share * (turn - step[2])
 
 
 @helper

@@ -13,7 +13,10 @@ from lsf.navigation.steps import STEP
 from lsf.navigation.walls import WALL
 
 _TILE_KEYS, _NODE_KEYS = ("i", "j", "walls", "dx", "dy", "steps"), ("trodden", "danger", "fatal")
-_FROZEN_UNKNOWN_PRICE = 4.0
+_FROZEN_UNKNOWN_PRICE = {False: 4.0, True: 20.0}
+"""By whether the robot senses touch. Then it maps ground and not walls, so new ground is mostly wall."""
+_BARRED = 1.0
+"""The danger from which a figure shows ground as barred."""
 _BEAM, _DEPTH = {False: 3, True: 12}, {False: 1, True: 4}
 """Of the search, by whether the robot has a heading."""
 
@@ -59,13 +62,19 @@ def _lay(lattice: Lattice, places: Ints) -> None:
 
 
 def planner_over(
-    known: Map, unit: float, goal: Floats, has_heading: bool, settings: MazeSettings, learning: bool
+    known: Map,
+    unit: float,
+    goal: Floats,
+    has_heading: bool,
+    settings: MazeSettings,
+    learning: bool,
+    feels: bool = False,
 ) -> Planner:
     """With `learning` it adds to `known`. Without, it prefers trodden ground and leaves `known` alone."""
     return Planner(
         map=known
         if learning
-        else blank_map(len(known.actions), max(_FROZEN_UNKNOWN_PRICE, settings.unknown_price)),
+        else blank_map(len(known.actions), max(_FROZEN_UNKNOWN_PRICE[feels], settings.unknown_price)),
         original=known,
         frozen=not learning,
         scale=float(unit),
@@ -87,6 +96,13 @@ def felt_walls(store: Store, unit: float) -> Floats:
         for end in ("low", "high")
     ]
     return unit * np.column_stack([*ends[0], *ends[1]])
+
+
+def felt_ground(known: Map, unit: float) -> tuple[Floats, Floats]:
+    """The places that the robot has trodden, and those that it takes for barred, as rows of x and y."""
+    nodes = known.lattice.nodes[TILE_NODES : known.lattice.totals["tiles"][0] * TILE_NODES]
+    places, is_trodden = unit * np.column_stack([nodes["x"], nodes["y"]]), nodes["trodden"] > 0
+    return places[is_trodden], places[~is_trodden & (nodes["danger"] > _BARRED)]
 
 
 def closeness(known: Map, places: Floats) -> Floats:

@@ -20,20 +20,30 @@ def known_maps(topics: Sequence[Topic], shown: Collection[Series]) -> Iterator[P
         paths = np.split(record.arrays["paths"], record.arrays["path_ends"][:-1])
         figure = new_figure(3.0)
         known, walked = figure.subplots(1, 2, sharex=True, sharey=True)
-        known.add_collection(LineCollection(list(walls), color=INK, linewidth=0.7))
-        walked.add_collection(LineCollection(list(walls), color="#cccccc", linewidth=0.7))
+        trodden, barred = (record.arrays.get(key, np.zeros((0, 2))) for key in ("trodden", "barred"))
+        known.plot(*trodden.T, "s", color="#cfe3f0", markersize=1.8, markeredgewidth=0, rasterized=True)
+        for axes, color in ((known, INK), (walked, "#cccccc")):
+            axes.plot(*barred.T, "s", color=color, markersize=1.5, markeredgewidth=0, rasterized=True)
+            axes.add_collection(LineCollection(list(walls), color=color, linewidth=0.7))
         for path in paths:
             walked.plot(*path.T, color=VERMILION, linewidth=0.6, marker="*", markevery=[-1], markersize=5)
         known.set(title=f"walls as felt: {short(sample.series.label, 24)}, run {run}", ylabel="y (m)")
         walked.set(title="paths with learning off")
         for axes in (known, walked):
             axes.set(aspect="equal", xlabel="x (m)")
-        layers: dict[str, Any] = {"known_walls": walls, "paths": paths}
+        layers: dict[str, Any] = {
+            "known_walls": walls,
+            "trodden": [trodden],
+            "barred": [barred],
+            "paths": paths,
+        }
         rows = [
             (layer, index, x, y)
             for layer, lines in layers.items()
             for index, line in enumerate(lines)
             for x, y in line.tolist()
         ]
-        caption = "The walls where the robot was stopped, and its paths at the end. A star ends each path."
+        caption = (
+            "The walls that the robot felt, the ground that it trod (blue), and its paths. A star ends each."
+        )
         yield Plot(f"known-map-{number}", caption, figure, ("layer", "line", "x", "y"), rows)

@@ -11,6 +11,7 @@ from lsf.strategies.linear import Linear
 from lsf.strategies.model import ModelStrategy
 from lsf.strategies.planning import Planning
 from lsf.strategies.scratch import Scratch
+from lsf.strategies.steering import Steering
 from lsf.strategies.table import Table
 from lsf.strategies.translation import Translation
 
@@ -20,6 +21,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "feedback": FeedbackStrategy,
     "linear": Linear,
     "keyframes": KeyframeStrategy,
+    "steering": Steering,
     "accelerating": Accelerating,
     "freeing": Freeing,
     "hierarchy": Hierarchy,

@@ -12,7 +12,7 @@ from lsf.fusion.models import MazeModel
 from lsf.fusion.needs import Places, Poses
 from lsf.navigation import format_1
 from lsf.navigation.planner import Map, Planner
-from lsf.navigation.storing import closeness, felt_walls, planner_over, restored, stored
+from lsf.navigation.storing import closeness, felt_ground, felt_walls, planner_over, restored, stored
 from lsf.tasks.mapped import GrowingModel
 
 MODEL = "evidence"
@@ -47,7 +47,8 @@ class EvidenceMap(MazeModel, GrowingModel):
     def planner(self, context: Context, learning: bool) -> Planner:
         task, settings = context.get(Poses), context.settings
         goal = task.goal(context) if settings.model.knows_goal else np.zeros(3)
-        return planner_over(self.map(context), task.unit, goal, task.has_heading, settings.maze, learning)
+        known = self.map(context)
+        return planner_over(known, task.unit, goal, task.has_heading, settings.maze, learning, task.feels)
 
     def model(self, context: Context) -> Planner:
         return context.once((self.name, "observer"), lambda: self.planner(context, learning=True))
@@ -97,9 +98,12 @@ class PlannedPolicy(Behavior):
     def report_arrays(self, context: Context) -> Store:
         """The values are those of the last episode with learning off."""
         unit, known = context.get(Poses).unit, self.planner(context, learning=False).map
-        arrays: Store = {
-            "known_walls": felt_walls(stored(context.get(EvidenceMap).map(context)), unit).astype(np.float32)
-        }
+        learned = context.get(EvidenceMap).map(context)
+        arrays: Store = {"known_walls": felt_walls(stored(learned), unit).astype(np.float32)}
         if task := context.find(Places):
             arrays["value_map"] = task.value_map(closeness(known, task.basis.centres[:, :2] / unit)[:, None])
+        else:
+            arrays["trodden"], arrays["barred"] = (
+                each.astype(np.float32) for each in felt_ground(learned, unit)
+            )
         return arrays

@@ -1,20 +1,31 @@
 """Pilots: each turns a numbered action of the planner into the environment's own actions, step by step."""
 
+import cmath
 import math
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+import gymnasium
 import mujoco
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.compiling import compiled, kernel
-from lsf.control.controller import Primitive, run_controller
-from lsf.robots.robot import Robot
-from lsf.tasks.terms import FALLEN_TILT
+from lsf.navigation.mapping import nearest_share
+from lsf.tasks.foreign.legs import rotations
+from lsf.tasks.foreign.walk import Walk
 from lsf.worlds.point import directions
-from lsf.worlds.scene import build_scene
-from lsf.worlds.simulation import Simulation, Starts
+
+_TURNS = {"bend": 0.3, "veer": 0.7, "turn": 1.4, "about": 2.6}
+_SIDES = {"left": 1, "right": -1}
+STEERING = {"ahead": 0.0} | {
+    f"{name}-{side}": sign * angle for name, angle in _TURNS.items() for side, sign in _SIDES.items()
+}
+"""A legged robot's actions, as angles to its heading (rad)."""
+_ANGLES = tuple(STEERING.values())
+_HOMING_AHEAD, _HOMING_ASIDE = 1.5, 0.8
+"""In body lengths: the robot makes straight for a goal that lies this near to its course."""
+_RECOIL, _FADE = 6.0, 1.0
+_ON_ITS_BACK = -0.7
+"""The cosine of the tilt."""
 
 
 class Pilot(Protocol):
@@ -24,7 +35,7 @@ class Pilot(Protocol):
     def begin(self) -> None: ...
 
     def pose(self, state: Floats) -> Floats:
-        """(x, y), or (x, y, cos, sin)."""
+        """The planner's state."""
 
     def act(self, state: Floats, action: int) -> Floats: ...
 
@@ -65,66 +76,55 @@ class Sliding:
         return False
 
 
-@compiled
-class _Twin(NamedTuple):
-    """The robot on an open floor, which sums the torques of its servos."""
-
-    simulation: Simulation
-    observation: np.ndarray
-    action: Floats
-    torques: Floats
-
-    @kernel
-    def apply(self, rng: np.random.Generator) -> bool:
-        self.simulation.advance(self.action, 0, rng)
-        for i in range(len(self.torques)):
-            self.torques[i] += self.simulation.state[0].torque[i]
-        return not self.simulation.body.diverged()
-
-
 class Walking:
-    """A legged robot with motors. An action is a command to its walk.
+    """A legged robot. An action sends its walk in a direction, at an angle to its heading, for whole strides.
 
-    The walk was learned with servos, which act many times in one of the environment's steps. So each step is
-    first played on a twin of the robot, from the observed state, and the motors get the twin's mean torques.
+    It has no sensor for touch. But each step is played again on a twin of the robot on the open floor, and
+    whatever speed the twin has more of, a wall has taken.
     """
 
-    def __init__(
-        self, robot: Robot, model: mujoco.MjModel, dt: float, primitives: Sequence[Primitive]
-    ) -> None:
-        period = primitives[0].controller.period
-        self.robot, self.primitives, self.rng = robot, primitives, np.random.default_rng(0)
-        self.steps, self.ticks = max(1, round(primitives[0].ticks * period / dt)), max(1, round(dt / period))
-        scene = build_scene(robot, timestep=robot.step_near(None, period))
-        simulation = Simulation.of(robot, scene, Starts(robot.poses["home"][None].copy(), 0.0), period)
-        self.twin = _Twin(simulation, simulation.observation, np.zeros(model.nu), np.zeros(model.nu))
-        self.order = [robot.joints.index(model.joint(joint).name) for joint in model.actuator_trnid[:, 0]]
-        self.gears, self.range = model.actuator_gear[:, 0], model.actuator_ctrlrange.T
-        self.nq, self.nv = model.nq, model.nv
+    def __init__(self, walk: Walk, space: gymnasium.spaces.Box, goal: Floats) -> None:
+        legs = walk.legs
+        self.walk, self.goal, self.twin = walk, goal, legs.batch(1)
+        self.middle, self.half = (space.high + space.low) / 2, (space.high - space.low) / 2
+        self.steps = walk.stride * max(1, round(legs.length / (legs.speed * legs.dt * walk.stride)))
+        self.begin()
 
     def begin(self) -> None:
-        self.primitives[0].memory[:] = 0.0
+        self.step, self.direction, self.recoil = 0, 0.0, np.zeros(2)
+        self.twin.reset()
+        self.losses: list[Floats] = []
+        """For each step of this action: x and y, and the velocity that was lost there."""
 
     def pose(self, state: Floats) -> Floats:
-        ahead = self._turned(state, self.robot.forward)[:2]
-        return np.concatenate([state[:2], ahead / max(math.hypot(*ahead), 1e-9)])
+        heading, losses = self.walk.headings(state[None])[0], np.array([*self.losses, self._loss(state)])
+        place = np.average(losses[:, :2], axis=0, weights=np.hypot(*losses[:, 2:].T) + 1e-12)
+        lost = self.walk.legs.time_scale * losses[:, 2:].sum(axis=0)
+        return np.array([*state[:2], math.cos(heading), math.sin(heading), *place, *lost])
 
     def act(self, state: Floats, action: int) -> Floats:
-        twin, simulation, primitive = self.twin, self.twin.simulation, self.primitives[action]
-        simulation.starts.poses[0, 2:] = state[2 : self.nq]
-        simulation.reset(self.rng)
-        simulation.body.qvel[:] = state[self.nq : self.nq + self.nv]
-        seen, sensors = simulation.observation[0], simulation.sensors
-        seen["gyro"] = sensors.spin_axes @ sensors.spin
-        seen["joint_vel"][: len(twin.action)] = simulation.body.qvel[sensors.joint_dofs]
-        twin.torques[:] = 0.0
-        run_controller(twin, primitive.controller, primitive.command, primitive.memory, self.ticks, self.rng)
-        return np.clip(twin.torques[self.order] / self.ticks / self.gears, *self.range)
+        legs, loss = self.walk.legs, self._loss(state)
+        if self.step % self.steps == 0:
+            self.direction, self.losses = self.walk.headings(state[None])[0] + _ANGLES[action], []
+        else:
+            self.losses.append(loss)
+        east, north = (self.goal[:2] - state[:2]) / legs.length
+        course = _HOMING_AHEAD * math.cos(self.direction), _HOMING_AHEAD * math.sin(self.direction)
+        if self.goal[2] > 0.0 and nearest_share(east, north, *course)[1] < _HOMING_ASIDE:
+            self.direction = math.atan2(north, east)
+        # Legs that go on pushing at a wall climb it, and the robot turns over.
+        self.recoil = self.recoil * math.exp(-legs.dt / legs.time_scale / _FADE) + loss[2:] / legs.speed
+        bearing = cmath.phase(cmath.exp(1j * self.direction) - _RECOIL * complex(*self.recoil))
+        controls = self.walk.act(state[None], np.array([bearing]), self.step)
+        self.twin.qpos, self.twin.qvel = np.split(state[: legs.size], [legs.model.nq])
+        legs.step(self.twin, controls)
+        self.step += 1
+        return self.middle + self.half * controls[0]
+
+    def _loss(self, state: Floats) -> Floats:
+        nq = self.walk.legs.model.nq
+        lost = self.twin.qvel[0, :2] - state[nq : nq + 2] if self.step else np.zeros(2)
+        return np.append(state[:2], lost)
 
     def is_lost(self, state: Floats) -> bool:
-        return self._turned(state, self.robot.up)[2] < -math.cos(FALLEN_TILT)
-
-    def _turned(self, state: Floats, axis: Floats) -> Floats:
-        turned = np.zeros(3)
-        mujoco.mju_rotVecQuat(turned, axis, state[3:7])
-        return turned
+        return bool(rotations(state[None])[0, 2] @ self.walk.legs.up < _ON_ITS_BACK)

@@ -1,8 +1,9 @@
 """Learning the maze of a Gymnasium environment, by its `reset` and `step` alone."""
 
+import hashlib
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import mujoco
@@ -14,21 +15,26 @@ from lsf.control.episodes import Learner
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context
 from lsf.fusion.library import Record
-from lsf.fusion.needs import Choices, Need, Roles
+from lsf.fusion.needs import Choices, Need
 from lsf.navigation.settings import MazeSettings
-from lsf.robots.robot import Robot
 from lsf.tasks.foreign.environment import goal_in, make_maze_env, robot_alone, robot_state, seeded
-from lsf.tasks.foreign.pilots import Pilot, Sliding, Walking
+from lsf.tasks.foreign.legs import Legs
+from lsf.tasks.foreign.open_floor import walk_in
+from lsf.tasks.foreign.pilots import STEERING, Pilot, Sliding, Walking
+from lsf.tasks.foreign.walk import Walk
 from lsf.tasks.gym_world import STEP_LIMIT
 from lsf.tasks.mapped import MappedTask
-from lsf.tasks.repertoire import Repertoire, digest, sources
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import direction_names
 from lsf.worlds.trajectory import Trajectory
 
 _ASSESSED_EPISODES = 20
-_GOAL_RADIUS = 0.13
-"""As a share of a passage. The environment's own is not observed, so the planner aims this near."""
+_GOAL_RADIUS = {False: 0.13, True: 0.5}
+"""In the planner's units. The environment's own is not observed, so the planner aims this near. A pilot that
+feels its way steers the rest by itself."""
+_SURVEY_SHARE = 0.6
+"""Of the budget."""
+_QUATERNION_NOISE = 0.25
 
 
 class ForeignWorld:
@@ -116,45 +122,43 @@ def is_ball(model: mujoco.MjModel) -> bool:
     return model.nq == model.nu == 2 and bool((model.jnt_type == mujoco.mjtJoint.mjJNT_SLIDE).all())
 
 
-class ForeignMazeTask(MappedTask, Roles):
-    """`machine` is the environment's robot as lsf imports it. A ball needs none."""
-
-    strategies = ("hierarchy", "model", "planning")
+class ForeignMazeTask(MappedTask):
+    strategies: tuple[str, ...] = ("model", "planning")
     longest_turn = 5
 
-    def __init__(self, name: str, source: Any, settings: MazeSettings, machine: Robot | None) -> None:
+    def __init__(self, name: str, source: Any, settings: MazeSettings) -> None:
         self.name, self.source, self.settings = name, source, settings
         self.env = make_maze_env(source, name)
-        spec, self.dt = robot_alone(self.env, name)
-        self.model, self.has_heading = spec.compile(), machine is not None
+        model, self.dt = robot_alone(self.env, name)
+        self.has_heading = not is_ball(model)
         with seeded(self.env, 0):
-            observed = len(robot_state(self.env.reset(seed=0)[0]))
-        if machine is not None:
-            if observed < self.model.nq + self.model.nv:
+            state = robot_state(self.env.reset(seed=0)[0])
+        if self.has_heading:
+            self.legs = Legs(model, self.dt, name)
+            if len(state) < self.legs.size or abs(np.linalg.norm(state[3:7]) - 1) > _QUATERNION_NOISE:
                 raise InputError(
                     f"{name} must observe its robot's qpos and then its qvel, as both suites' ants do"
                 )
-            self.machine, self.robot = machine, machine.identity
-            self.unit = self.passage = settings.corridor_lengths * machine.length
-        elif is_ball(self.model):
-            width = 2 * self.model.geom_rbound[self.model.geom_bodyid > 0].max()
-            self._ball = Sliding(
-                self.model, self.dt, observed >= 4, settings.directions, settings.corridor_lengths * width
-            )
-            self.robot, self.unit = f"ball of {width:g} m", self._ball.unit
+            self.robot, self.unit, self.feels = self.legs.identity, self.legs.length, True
         else:
-            raise InputError(
-                f"the robot of {name} has legs; learn it with `lsf navigate`, which teaches it to walk"
-            )
+            width = 2 * model.geom_rbound[model.geom_bodyid > 0].max()
+            passage = settings.corridor_lengths * width
+            self._ball = Sliding(model, self.dt, len(state) >= 4, settings.directions, passage)
+            self.robot, self.unit = f"ball of {width:g} m", self._ball.unit
 
     def offers(self, need: type[Need], context: Context) -> bool:
         """The field is unknown, so there is no basis over it."""
-        lacks = issubclass(need, Choices) or (need is Roles and not self.has_heading)
-        return not lacks and super().offers(need, context)
+        return not issubclass(need, Choices) and super().offers(need, context)
+
+    def motions(self, library: Sequence[Record]) -> str:
+        """The same text wherever the actions are the same."""
+        if self.has_heading and (walk := walk_in(library, self.legs)):
+            return hashlib.sha256(walk.arrays["actor"].tobytes()).hexdigest()[:16]
+        return str(self.settings.directions)
 
     def about(self, library: Sequence[Record]) -> dict[str, Any]:
-        actions = digest(sources(library, self.robot)) if self.has_heading else self.settings.directions
-        about = {"action_space": f"{actions} for {self.dt:g} s at {self.unit:g}", "corridor": self.unit}
+        actions = f"{self.motions(library)} for {self.dt:g} s at {self.unit:g}"
+        about = {"action_space": actions, "corridor": self.unit}
         return about | ({"layout": self.env.spec.id} if self.env.spec else {})
 
     def why_incompatible(self, context: Context, record: Record) -> str | None:
@@ -164,25 +168,34 @@ class ForeignMazeTask(MappedTask, Roles):
         return None if record.about.get("action_space") == own["action_space"] else "the actions differ"
 
     def actions(self, context: Context) -> tuple[str, ...]:
-        if not self.has_heading:
-            return direction_names(self.settings.directions)
-        return next((tuple(each.setup["roles"]) for each in context.record.all(Repertoire)), ())
+        return tuple(STEERING) if self.has_heading else direction_names(self.settings.directions)
 
     def goal(self, context: Context) -> Floats:
-        return context.once("goal", lambda: np.array([0.0, 0.0, _GOAL_RADIUS * self.unit]))
+        return context.once("goal", lambda: np.array([0.0, 0.0, _GOAL_RADIUS[self.feels] * self.unit]))
 
     def pilot(self, context: Context) -> Pilot:
         if not self.has_heading:
             return self._ball
-        repertoire = next(context.record.all(Repertoire))
-        if "commands" not in repertoire.setup:
-            raise InputError(f"{self.name} needs a walk, and the library's latest motions are not one")
-        return Walking(
-            self.machine, self.model, self.dt, repertoire.primitives(context.library, self.machine)
-        )
+        if (walk := walk_in(context.library, self.legs)) is None:
+            raise InputError(
+                f"the robot of {self.name} has legs; learn it with `lsf navigate`, which teaches it to walk"
+            )
+        space = cast(gymnasium.spaces.Box, self.env.action_space)
+        return Walking(Walk.of(self.legs, walk.arrays), space, self.goal(context))
 
     def make_world(self, context: Context) -> ForeignWorld:
         return ForeignWorld(self.env, self.name, self.pilot(context), self.dt, self.goal(context))
+
+    def run(
+        self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
+    ) -> np.ndarray:
+        """It first goes wherever it has not been, since later goals may lie off the ways to today's."""
+        goal, is_new = self.goal(context), "goes_on_from" not in context.record.about
+        if learning and is_new and context.progress < _SURVEY_SHARE:
+            goal[2] *= -1
+        results = super().run(context, behavior, count, rng, learning)
+        goal[2] = abs(goal[2])
+        return results
 
     def agent(self, context: Context, behavior: Behavior) -> Agent:
         return Agent(behavior.learner(context, False), self.pilot(context), self.goal(context))
