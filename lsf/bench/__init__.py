@@ -61,6 +61,8 @@ def bench(parts: tuple[str, ...] = ()) -> Iterator[str]:
         "learners": learners.lines,
         "physics": physics.lines,
         "learn": gym.lines,
+        "skills": physics.skill_lines,
+        "navigation": physics.navigation_lines,
         "workers": commands.worker_lines,
         "commands": commands.lines,
         "growth": growth.lines,

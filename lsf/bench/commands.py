@@ -17,7 +17,8 @@ def _seconds(folder: str, command: str, **environment: str) -> float:
 
 
 def worker_lines() -> Iterator[Line]:
-    plan, times, returns = planned({"recipe": "sprint"}, "lsf", 320, {"strategies": ["gait"]}), [], []
+    plan = planned({"recipe": "sprint"}, "lsf", 640, settings={"strategies": ["gait"]})
+    times, returns = [], []
     fusion_of(plan).take_turn(1)
     for threads in (1, 2):
         fusion, start = fusion_of(plan, threads=threads), time.perf_counter()

@@ -24,8 +24,8 @@ _PEERS_DYNA = {
 _LARGE = {"maze.resolution": 12.0}  # 6,400 bases on `hard`
 
 
-def planned(task: dict[str, Any], method: str, episodes: int, settings: dict[str, Any]) -> Plan:
-    overrides = Overrides(episodes=episodes, methods=[method], settings=settings)
+def planned(task: dict[str, Any], method: str, episodes: int | None = None, **others: Any) -> Plan:
+    overrides = Overrides(episodes=episodes, methods=[method], **others)
     return Plan.prepare(resolve({"tasks": [task]}, "bench", Path(), overrides), Extensions(), False)
 
 
@@ -34,7 +34,7 @@ def fusion_of(plan: Plan, run: int = 0, threads: int = 1) -> Fusion:
 
 
 def _decision_cost(method: str, episodes: int, runs: int, settings: dict[str, Any]) -> float:
-    plan = planned({"maze": "hard"}, method, episodes, settings)
+    plan = planned({"maze": "hard"}, method, episodes, settings=settings)
     fusion_of(plan).take_turn(1)  # loads the kernels
     decisions, start = 0, time.process_time()
     for run in range(runs):
@@ -60,7 +60,7 @@ def lines() -> Iterator[Line]:
         "Dyna decision, MixFS", _decision_cost("lsf-mixfs-untuned", 1000, 10, _PEERS_DYNA), "cpu", 0.4, 9.6
     )
     yield Line("lsf decision, on its map", _decision_cost("lsf", 100, 20, {}), "cpu", 1.1)
-    fusion = fusion_of(planned({"maze": "hard"}, "lsf-mixfs", 1, _LARGE))
+    fusion = fusion_of(planned({"maze": "hard"}, "lsf-mixfs", 1, settings=_LARGE))
     fusion.candidates()
     model = next(fusion.record.all(Observer)).model(fusion.context)
     yield Line("MixFS model of 6,400 bases and 16 actions, full", _megabytes(model), "MB", 200)
