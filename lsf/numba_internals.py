@@ -1,8 +1,9 @@
 """All that lsf takes from outside numba's public API. tests/test_compiling.py checks each part."""
 
 import contextlib
+import gc
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -26,6 +27,18 @@ finally:
 _FLAGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 
 
+@contextlib.contextmanager
+def _no_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects, and looking among them for garbage is a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class ContentCache:
     """Takes the place of a dispatcher's own cache, and keys its code by `fingerprint`."""
 
@@ -46,7 +59,7 @@ class ContentCache:
             key = fingerprint(self.dispatcher, *arguments, result, flags, processor, self.salt)
             self.keys[signature] = key
             try:
-                with compile_cache.turn(key) if key else contextlib.nullcontext():
+                with compile_cache.turn(key) if key else contextlib.nullcontext(), _no_collecting():
                     return self.compile_unlocked(signature)
             finally:
                 del self.keys[signature]

@@ -1,5 +1,6 @@
 """Takes a run from its plan to its report: makes the folder, starts the workers, writes the film."""
 
+import contextlib
 import logging
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from lsf.experiments.experiment import Experiment
 from lsf.experiments.extensions import Extensions
 from lsf.experiments.folder import Run
 from lsf.experiments.plan import Plan, installed_versions
+from lsf.experiments.rehearsal import compiling_ahead
 from lsf.experiments.runner import run_jobs, unfinished
 from lsf.experiments.study import Study
 from lsf.experiments.workers import start_workers
@@ -53,15 +55,18 @@ def complete(run: Run, plan: Plan, jobs: int | None, scheduler: str | None) -> R
     cores, remaining = _cores(jobs), unfinished(run)
     if remaining:
         _warn_of_other_versions(run)
-    if remaining and scheduler is None and is_cold():
+    compiles = bool(remaining) and scheduler is None and is_cold()
+    if compiles:
         later = (
             "Later runs start at once"
             if is_writable()
             else "To keep them, set LSF_CACHE to a writable folder"
         )
         log.info("Compiling the learners, which takes up to a minute. %s.", later)
+    has_spare_core = cores > len(remaining) and is_writable()
     try:
         with (
+            compiling_ahead(run.experiment) if compiles and has_spare_core else contextlib.nullcontext(),
             progress_of(run, remaining) as tell,
             start_workers(plan, min(cores, len(remaining)), scheduler) as workers,
         ):

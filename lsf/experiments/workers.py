@@ -43,13 +43,13 @@ def start_workers(plan: Plan, processes: int, scheduler: str | None) -> Iterator
             yield Workers(cluster.submit, cluster.capacity, cluster.wait)
     elif processes > 1:
         packed, key = cloudpickle.dumps(plan), (os.getpid(), processes)
-        pool = _idle_pools.pop(key, None) or _new_pool(processes)
+        pool = _idle_pools.pop(key, None) or new_pool(processes)
 
         def submit(*arguments: Any) -> Future[Slice]:
             nonlocal pool
             with contextlib.suppress(BrokenExecutor):  # A worker has died.
                 return pool.submit(advance, packed, *arguments)
-            pool = _new_pool(processes)
+            pool = new_pool(processes)
             return pool.submit(advance, packed, *arguments)
 
         try:
@@ -62,7 +62,7 @@ def start_workers(plan: Plan, processes: int, scheduler: str | None) -> Iterator
         yield Workers(lambda *arguments: _run_here(plan, *arguments), 1)
 
 
-def _new_pool(processes: int) -> Any:
+def new_pool(processes: int) -> Any:
     return ProcessPoolExecutor(
         processes, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
     )
