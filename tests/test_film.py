@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import imageio.v3 as iio
 import imageio_ffmpeg
@@ -16,7 +17,7 @@ from lsf.report.films.panel import Take
 from lsf.robots.robot import load_robot
 from lsf.worlds.drawing import frames, gl, rendered
 from lsf.worlds.drawing.frames import Frames
-from lsf.worlds.drawing.view import TRAIL
+from lsf.worlds.drawing.view import TRAIL, View
 from lsf.worlds.mazes.maze import Maze
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.placing import placed
@@ -211,6 +212,23 @@ def test_a_fine_mesh_is_drawn_with_fewer_faces_and_the_same_shape():
     faces, before = model.mesh_facenum[0], volume()
     rendered._coarsen(model, 0, 0.2)
     assert model.mesh_facenum[0] < faces / 3 and volume() == pytest.approx(before, rel=0.04)
+
+
+@pytest.mark.parametrize("shape", ['size="0.2"', 'type="mesh" mesh="ball"'])
+def test_a_balls_shadow_is_an_ellipse_of_one_colour_where_the_suns_ray_lands(shape):
+    if gl.context_class() is None:
+        pytest.skip("there is no OpenGL")
+    ball = f"""<asset><mesh name="ball" builtin="sphere" params="4" scale="0.2 0.2 0.2"/></asset>
+        <worldbody><body pos="0 0 1"><geom {shape}/></body></worldbody></mujoco>"""
+    arena = (Path(__file__).parents[1] / "models" / "arena.xml").read_text()
+    model = mujoco.MjModel.from_xml_string(arena.replace("</mujoco>", ball))
+    ray, view = model.light("arena_sun").dir, View(0, 0, 150, (300, 300))
+    studio = rendered.Studio(model, 1.0, view.size, gl.context_class(), view.zoom)
+    image = np.asarray(studio.draw(view, rendered.Aim(-90, height=0), np.zeros((2, 2)), np.zeros(QPOS)))
+    studio.close()
+    dark = (abs(image - np.array(rendered.SHADOW)) <= 2).all(axis=2)
+    assert dark.sum() == pytest.approx(np.pi * (0.2 * view.zoom) ** 2 / -ray[2], rel=0.12)
+    assert 300 * centre_of(dark) == pytest.approx(view.pixels(ray[:2] / -ray[2]), abs=2)
 
 
 @pytest.mark.parametrize(

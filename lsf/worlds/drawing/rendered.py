@@ -20,10 +20,12 @@ _WALL_SHARE = 0.25
 """Walls are drawn at this share of their height, so that they do not hide the robot."""
 _FIELD_OF_VIEW = 30.0
 _SPARE_GEOMS = 4000
-_SHADOW, _FLATNESS = (0.3, 0.335, 0.38, 1.0), 1e-3
+SHADOW, _FLATNESS = (80, 88, 98), 1e-3
+_GLOW = 1000.0
+"""A shadow is nearly black and emits its colour, so that the lights do not speckle it."""
 _SHADOW_HEIGHT = 0.007
 """In body lengths: just above a maze's marks."""
-_MESH_PIXELS, _FEW_FACES = 1.5, 500
+_MESH_PIXELS, _SHADOW_PIXELS, _FEW_FACES = 1.5, 4.0, 500
 
 
 class Aim(NamedTuple):
@@ -59,13 +61,20 @@ class Shadows:
     With no GPU, MuJoCo's shadow map costs more than all the rest of a frame, and has ragged edges.
     """
 
-    def __init__(self, model: mujoco.MjModel, length: float) -> None:
+    def __init__(self, model: mujoco.MjModel, length: float, cell: float) -> None:
+        """Needs a current OpenGL context. A shadow is only an outline, so its meshes are coarser."""
         self.model = model = copy.copy(model)
+        for mesh in range(model.nmesh):
+            _coarsen(model, mesh, cell)
+        model.vis.global_.offwidth = model.vis.global_.offheight = 1
+        self.meshes = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         painted = model.geom_matid >= 0
         opacity = np.where(painted, model.mat_rgba[model.geom_matid, 3], 1.0) * model.geom_rgba[:, 3]
         casts = model.geom_bodyid > 0  # The world's own are the floor and its marks.
         model.geom_group[~casts | (opacity == 0)] = LAST_VISIBLE_GROUP + 1
-        model.geom_matid[:], model.geom_rgba[:] = model.material("arena_start").id, _SHADOW
+        paint = model.material("arena_start")
+        paint.emission, paint.rgba = _GLOW, (*np.divide(SHADOW, 255 * _GLOW), 1.0)
+        model.geom_matid[:], model.geom_rgba[:] = paint.id, paint.rgba
         self.data, self.option = mujoco.MjData(model), mujoco.MjvOption()
         for others in ("sitegroup", "tendongroup", "flexgroup", "skingroup"):
             getattr(self.option, others)[:] = 0
@@ -73,11 +82,15 @@ class Shadows:
         self.press = np.eye(3) - (1 - _FLATNESS) * np.outer(ray / ray[2], [0, 0, 1])
         self.lift = np.array([0, 0, _SHADOW_HEIGHT * length])
 
-    def add(self, scene: mujoco.MjvScene, posed: mujoco.MjData) -> None:
+    def add(self, scene: mujoco.MjvScene, posed: mujoco.MjData, context: mujoco.MjrContext) -> None:
+        """`context` is the one that will render the scene."""
         self.data.geom_xpos = posed.geom_xpos @ self.press.T + self.lift
         self.data.geom_xmat = (self.press @ posed.geom_xmat.reshape(-1, 3, 3)).reshape(-1, 9)
-        everything = mujoco.mjtCatBit.mjCAT_ALL
+        everything, first = mujoco.mjtCatBit.mjCAT_ALL, scene.ngeom
         mujoco.mjv_addGeoms(self.model, self.data, self.option, mujoco.MjvPerturb(), everything, scene)
+        for geom in scene.geoms[first : scene.ngeom] if self.model.nmesh else ():
+            if geom.type == mujoco.mjtGeom.mjGEOM_MESH:  # Its dataid counts display lists from the context's.
+                geom.dataid += self.meshes.baseMesh - context.baseMesh
 
 
 class Studio:
@@ -96,10 +109,10 @@ class Studio:
         model.vis.quality.numslices, model.vis.quality.numstacks, model.vis.quality.numquads = 16, 8, 1
         for mesh in range(model.nmesh):
             _coarsen(model, mesh, _MESH_PIXELS / zoom)
-        self.shadows = Shadows(model, length)
         self.gl = gl_context(*size)
         self.gl.make_current()
         self.context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        self.shadows = Shadows(model, length, _SHADOW_PIXELS / zoom)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self.context)
         self.scene = mujoco.MjvScene(model, 2 * model.ngeom + _SPARE_GEOMS)
         self.option, self.camera = mujoco.MjvOption(), mujoco.MjvCamera()
@@ -113,7 +126,7 @@ class Studio:
         model.vis.map.znear = 0.3 * camera.distance / model.stat.extent
         model.vis.map.zfar = 5 * camera.distance / model.stat.extent
         mujoco.mjv_updateScene(model, data, self.option, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self.scene)
-        self.shadows.add(self.scene, data)
+        self.shadows.add(self.scene, data, self.context)
         for sky in (mujoco.mjtRndFlag.mjRND_SKYBOX, mujoco.mjtRndFlag.mjRND_HAZE):
             self.scene.flags[sky] = aim.elevation > -_FIELD_OF_VIEW
         path = shapely.get_coordinates(
@@ -129,6 +142,7 @@ class Studio:
 
     def close(self) -> None:
         self.gl.make_current()
+        self.shadows.meshes.free()
         self.context.free()
         self.gl.free()
 
