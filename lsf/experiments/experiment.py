@@ -35,11 +35,15 @@ class OneTask(Schema):
     """Whether a `gym:` world is a maze, for the task's robot to find its way in."""
     open_floor: StrictBool | None = None
     """Whether only the robot of such a maze is taken, to learn to walk."""
+    until_solved: StrictBool | None = None
+    """Whether a maze ends with the turn in which it is solved, if that is within its budget."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if [self.maze, self.recipe, self.world].count(None) != 2:
             raise InputError("a task needs exactly one of maze, recipe and world")
+        if self.until_solved and self.maze is None:
+            raise InputError("until_solved is for a maze; other tasks have only a budget")
         return self
 
 

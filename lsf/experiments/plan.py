@@ -18,6 +18,7 @@ from lsf.experiments.experiment import Experiment, Variant
 from lsf.experiments.extensions import Extensions, code_of_world, is_code, short_name
 from lsf.experiments.folder import CONFIG, INHERITED, Job, Run
 from lsf.experiments.inheritance import inherited, lacking_primitives, match_robots, robot_for
+from lsf.experiments.measures import is_solved
 from lsf.experiments.tasks import make_task
 from lsf.files import file_name, write_file
 from lsf.fusion.algorithm import Fusion
@@ -146,7 +147,8 @@ class Plan:
         names = context.settings.strategies or context.task.strategies
         strategies = {short_name(name): self._strategy(name) for name in names}
         spec = self.experiment.tasks[index]
-        return Fusion(context, strategies, spec.episodes or MOST_EPISODES, rng, spec.steps or math.inf)
+        episodes, steps = spec.episodes or MOST_EPISODES, spec.steps or math.inf
+        return Fusion(context, strategies, episodes, rng, steps, is_solved if spec.until_solved else None)
 
     def rng(self, job: Job, index: int) -> np.random.Generator:
         """Paired methods all draw from the stream of `lsf`."""

@@ -228,7 +228,7 @@ def _tasks(
         return [task(name, None, world=f"gym:{source}", **kind)]
     else:
         return [task(written.name or world.rpartition(":")[2], MAZE_EPISODES, world=_code_path(world, base))]
-    return [task(written.name or maze.name, MAZE_EPISODES, maze=maze)]
+    return [task(written.name or maze.name, MAZE_EPISODES, maze=maze, until_solved=written.until_solved)]
 
 
 def _numbered(tasks: list[TaskSpec]) -> list[TaskSpec]:

@@ -75,9 +75,9 @@ class Sample:
 
     @property
     def episodes(self) -> int:
-        """The most in any run: the budget, unless that is in steps."""
+        """The most in any run: the budget, unless that is in steps or solving ends the task."""
         longest = max((len(record.episodes) for record in self.begun.values()), default=0)
-        return longest if self.spec.steps else self.spec.episodes or 0
+        return longest if self.spec.steps or self.spec.until_solved else self.spec.episodes or 0
 
     def censored(self, name: str) -> np.ndarray:
         """Marks the runs whose measure is only a lower bound, since they never solved the maze."""

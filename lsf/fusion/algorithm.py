@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lsf.arrays import Floats
 from lsf.errors import InputError
 from lsf.fusion.context import Behavior, Context, Strategy, competing
 from lsf.fusion.forecast import forecasts, trend_of
-from lsf.fusion.library import EPISODE_ROW, Module
+from lsf.fusion.library import EPISODE_ROW, Module, Record
 from lsf.fusion.selection import select
 from lsf.worlds.outcome import Outcome
 
@@ -19,7 +19,7 @@ _FINAL_EPISODES = 8
 
 
 class Fusion:
-    """Learns one task, until `budget` episodes or `steps` control steps are spent."""
+    """Learns one task, until `budget` episodes or `steps` control steps are spent, or it is `enough`."""
 
     def __init__(
         self,
@@ -28,9 +28,10 @@ class Fusion:
         budget: int,
         rng: np.random.Generator,
         steps: float = math.inf,
+        enough: Callable[[Record], bool] | None = None,
     ) -> None:
         self.context, self.strategies, self.rng = context, strategies, rng
-        self.budget, self.steps = budget, steps
+        self.budget, self.steps, self.enough = budget, steps, enough
         self.record, self.settings = context.record, context.settings.selection
         self.rows = self.record.episodes
         if not self.record.modules:
@@ -43,7 +44,7 @@ class Fusion:
     @property
     def progress(self) -> float:
         """The share of the budget that is spent; all of it, once a behaviour has found no more to learn."""
-        if self.record.about.get("converged"):
+        if self.record.about.get("converged") or (self.enough and self.enough(self.record)):
             return 1.0
         return min(max(self.done / self.budget, self.record.steps / self.steps), 1.0)
 
