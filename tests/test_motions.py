@@ -102,7 +102,7 @@ def test_short_actions_share_a_strides_progress_and_the_return_stays_the_recipes
     """Both aims are out of reach, so each of two strides costs 3 × (50 − its advance)."""
     recipe = QUICK | {"stride": 0.5, "distance": 50, "reward": {"advance_error": -3.0}}
     fusion = fusion_of(plan_of({"recipe": recipe}))
-    dcob, task = controller_of(fusion, candidate(fusion, "dcob 3")).dcob, fusion.context.task
+    dcob, task = controller_of(fusion, candidate(fusion, "dcob 5")).dcob, fusion.context.task
     env = task.envs(dcob.period)[0]
     credit = Credit.of(env, task.recipe, 1.0, np.full(1, 10.0))  # A positive mean is not taken off.
     world = DcobWorld.of(env, dcob, np.zeros(len(dcob.commands)), credit, 1, rng)
@@ -117,12 +117,22 @@ def test_short_actions_share_a_strides_progress_and_the_return_stays_the_recipes
     assert abs(world.returns[0] + 300) <= 3 * abs(state["x"] - start) / task.machine.length + 3
 
 
-def test_a_recipe_with_an_aim_offers_one_policy_in_the_smallest_set_that_can_reach_it():
+def test_a_policy_for_an_aim_has_one_speed_and_schedules_of_its_own():
+    recipe = QUICK | {"distance": 1, "reward": {"advance_error": -1.0}}
+    fusion = fusion_of(
+        plan_of({"recipe": recipe}, settings={"motion.aimed_step_size": {"initial": 0, "floor": 0}})
+    )
+    policy = candidate(fusion, "dcob 5")
+    assert controller_of(fusion, policy).dcob.commands[:, 0].tolist() == [0.075] * 3**5
+    assert not policy.arrays["theta"].any()
+
+
+def test_a_recipe_with_an_aim_offers_one_policy_in_the_largest_set_with_a_grid():
     offered = [
         [each.name for each in fusion_of(plan_of({"recipe": name})).candidates() if "dcob" in each.name]
         for name in ("crawl", "turn-left")
     ]
-    assert offered == [["dcob 3"], ["dcob 4"]]
+    assert offered == [["dcob 5"], ["dcob 4"]]
 
 
 def test_handover_poses_are_centred_and_include_where_the_other_motions_end():

@@ -51,6 +51,12 @@ class MotionSettings(Schema):
     """Its γ."""
     trace_decay: Share = 0.9
     """Its λ."""
+    aimed_step_size: StepSize = StepSize(initial=0.4, decay=0.001, floor=0.05)
+    """α for a recipe with a `distance` or an `angle`. Its episodes are far shorter than the author's."""
+    aimed_temperature: Decay = Decay(initial=0.05, decay=0.001, floor=0.006)
+    """τ for such a recipe."""
+    aimed_trace_decay: Share = 0.95
+    """λ for such a recipe."""
     population: Annotated[Count, Field(ge=4, le=1024)] = 16
     """Candidates in a gait's generation."""
     finalists: tuple[Fraction, Fraction] = (0.1, 0.4)

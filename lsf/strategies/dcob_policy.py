@@ -28,6 +28,8 @@ from lsf.worlds.simulation import Starts
 SPEED_FACTORS = ((0.075, 0.075), (0.1, 0.1), (0.2, 0.2))
 SPEED_INTERVALS = ((0.05, 0.1), (0.1, 0.2), (0.2, 0.3))
 """In s/rad, for DCOB and WF-DCOB."""
+_ONE_SPEED = SPEED_FACTORS[:1]
+"""For a recipe with an aim. Among several speeds, discounting by the action favours the slowest."""
 
 _CHILDS_AGE = 700
 """A derived policy's schedules go back to this episode, so that it explores a little again."""
@@ -72,6 +74,7 @@ class DcobPolicy(JointSetMotion):
             "abbreviation": recipe.abbreviation,
             "maximum_norm": recipe.maximum_norm,
             "reward_scale": _reward_scale(recipe),
+            "aimed": any(recipe.aims.values()),
         }
         return cls(f"{'wf-dcob' if wire_fitting else 'dcob'} {joints}", setup | own)
 
@@ -150,11 +153,16 @@ class DcobPolicy(JointSetMotion):
 
     def _rates(self, context: Context) -> Rates:
         settings, wire_fitting = context.settings.motion, self.setup["wire_fitting"]
+        step_size, temperature, trace_decay = (
+            (settings.aimed_step_size, settings.aimed_temperature, settings.aimed_trace_decay)
+            if self.setup.get("aimed")
+            else (settings.step_size, settings.temperature, settings.trace_decay)
+        )
         return Rates(
-            Schedule(*settings.step_size.values()),
-            Schedule(*settings.temperature.values(self.setup["reward_scale"])),
+            Schedule(*step_size.values()),
+            Schedule(*temperature.values(self.setup["reward_scale"])),
             settings.discount,
-            settings.trace_decay,
+            trace_decay,
             trace_cap=math.inf if wire_fitting else 1.0,
             gradient_cap=1.0 if wire_fitting else math.inf,
         )
@@ -162,7 +170,8 @@ class DcobPolicy(JointSetMotion):
     def _begin(self, context: Context, basis: Basis, targets: Floats, radii: Floats) -> None:
         self.setup = self.setup | {"last_temperature": self._rates(context).temperature.floor}
         if self.parent is None:
-            speeds = SPEED_INTERVALS if self.setup["wire_fitting"] else SPEED_FACTORS
+            factors = _ONE_SPEED if self.setup.get("aimed") else SPEED_FACTORS
+            speeds = SPEED_INTERVALS if self.setup["wire_fitting"] else factors
             places = np.repeat(np.column_stack([radii, targets]), len(speeds), axis=0)
             self.arrays["plan"] = np.column_stack([np.tile(speeds, (len(targets), 1)), places])
         else:

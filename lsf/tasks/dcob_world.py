@@ -18,6 +18,8 @@ from lsf.worlds.outcome import Outcome
 from lsf.worlds.state import STATE
 
 _USUAL_REWARD_RATE = 0.002
+_POSTURE_SHARE = 0.3
+"""Of a posture's price. At the full price, a learner settles for lying flat before it has found a stride."""
 
 
 class Credit(NamedTuple):
@@ -110,6 +112,6 @@ class DcobWorld(NamedTuple):
         for i in range(len(self.opening)):
             if rewards.measured[i] == Measured.EACH_STRIDE.value:
                 value = call(rewards.addresses[i], state, goal)
-                own = share * value if self.credit.of_posture[i] else value - self.opening[i]
+                own = _POSTURE_SHARE * share * value if self.credit.of_posture[i] else value - self.opening[i]
                 total += rewards.weights[i] * (own - rewards.values[i])
         return total
