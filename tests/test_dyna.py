@@ -6,6 +6,7 @@ from oracles import at, one_hot_basis, value_iteration
 import lsf
 from lsf.experiments.folder import Job
 from lsf.experiments.measures import measure
+from lsf.fusion.settings import Settings
 from lsf.learning.boltzmann import Schedule
 from lsf.learning.dyna import Dyna, Sweeps
 from lsf.learning.dynamics import FeatureMap
@@ -48,3 +49,9 @@ def test_the_report_plots_the_error_of_each_model_that_logged_one(tmp_path):
     assert set(rows["method"]) == {"lsf-simple"}
     errors = run.results[Job(1, 0)][0].arrays["prediction_errors"]
     assert (rows["first_step"][1], rows["mean"][1]) == (5, pytest.approx(errors[4:8].mean()))
+
+
+def test_settings_of_earlier_releases_are_accepted_and_dropped():
+    retired = {"model.doubt": 0.2, "planning.effort": 5}
+    plan = plan_of({"maze": "easy1"}, settings=retired | {"planning.passes": 3})
+    assert plan.settings(0, 0) == Settings().changed({"planning.passes": 3}, "test")

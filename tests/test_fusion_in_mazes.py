@@ -6,7 +6,9 @@ from helpers import fusion_of, learn, plan_of
 
 import lsf
 from lsf.control.episodes import run_episodes
+from lsf.errors import InputError
 from lsf.experiments.folder import Job
+from lsf.experiments.measures import solved_at
 from lsf.worlds.mazes.geometry import distances
 from lsf.worlds.mazes.grids import maze_from_grid, random_grid
 from lsf.worlds.mazes.pairs import Pairs
@@ -197,13 +199,24 @@ def test_the_loop_learns_the_same_compiled_and_as_python():
     assert outcomes[0] == outcomes[1]
 
 
-def test_the_papers_reward_model_starts_with_the_goal_and_the_forbidden_places_embedded():
+def test_a_maze_until_solved_ends_with_that_turn_and_learns_as_it_would_have():
+    task = {"maze": "easy1", "episodes": 100}
+    whole, short = (learn(plan_of(each))[0].episodes for each in (task, task | {"until_solved": True}))
+    assert 0 <= len(short) - solved_at(whole["outcome"] == Outcome.GOAL) < 10
+    assert short.tolist() == whole[: len(short)].tolist()
+    with pytest.raises(InputError, match="until_solved is for a maze"):
+        plan_of({"recipe": "crawl", "until_solved": True})
+
+
+def test_the_papers_reward_model_starts_with_the_goal_the_forbidden_places_and_the_edge_embedded():
     maze = {"bounds": [0, 0, 9, 7], "start": [1, 1], "goal": [7, 5], "corridor": 1.0}
     plan = plan_of(
-        {"maze": maze | {"forbidden": [{"box": [3, 2, 5, 4], "reward": -2}]}}, methods=["lsf-simple"]
+        {"maze": maze | {"forbidden": [{"box": [3, 2, 5, 4], "reward": -2}]}},
+        methods=["lsf-simple"],
+        settings={"model.knows_edge": True},
     )
     fusion = fusion_of(plan)
     fusion.candidates()
     model = fusion.record.modules["simple"].model(fusion.context)
-    rewards = [model.basis.dense(place) @ model.b[:, 5] for place in ([7, 5], [4, 3], [1, 6])]
-    assert rewards == pytest.approx([1, -2, 0], abs=0.2)
+    rewards = [model.basis.dense(place) @ model.b[:, 5] for place in ([7, 5], [4, 3], [1, 6], [-5, 3])]
+    assert rewards == pytest.approx([1, -2, 0, -0.5], abs=0.2)

@@ -1,10 +1,19 @@
 """Settings of Q(λ), the models, planning and the Q-tables."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, model_validator
 
-from lsf.schema import Count, Discount, Fraction, NonNegative, Positive, Schema, Share, Whole
+from lsf.schema import Discount, Fraction, NonNegative, Positive, Schema, Share, Whole
+
+
+def _ignoring(*retired: str) -> Any:
+    """Returns a validator that drops keys of earlier releases, which stored runs still hold."""
+
+    def without(table: Any) -> Any:
+        return {key: table[key] for key in table if key not in retired} if isinstance(table, dict) else table
+
+    return model_validator(mode="before")(without)
 
 
 class Decay(Schema):
@@ -40,6 +49,8 @@ class QLearning(Schema):
     """Whether `scratch` starts from values that rise towards the goal, as if there were no walls."""
     embeds_goal: StrictBool = False
     """Whether it starts from the goal's reward alone, embedded as it is in the paper's reward model."""
+    embeds_edge: StrictBool = False
+    """With `embeds_goal`: whether the cost of leaving the field is embedded too."""
 
 
 class ModelSettings(Schema):
@@ -51,18 +62,14 @@ class ModelSettings(Schema):
     """Whether A and d, or the action model and the map, are copied from an earlier task."""
     knows_goal: StrictBool = True
     """Whether the model is told the goal."""
+    knows_edge: StrictBool = False
+    """Whether the paper's reward model is told the cost of leaving the field. It needs `maze.overhang`."""
     step_size: StepSize = StepSize(initial=0.1, decay=1e-4)
     """β, for the gradient models."""
     staged: StrictBool = False
     """Whether MixFS fits A and d to unhindered steps first, and leaves walls and wind to B and δF."""
-    doubt: Positive = 0.1
-    """Accepted for older experiments, and has no effect."""
-    memory: Positive = 2.0
-    """Accepted for older experiments, and has no effect."""
-    blocked_penalty: Share = 0.1
-    """Accepted for older experiments, and has no effect."""
-    repeat_penalty: Share = 0.3
-    """Accepted for older experiments, and has no effect."""
+
+    _retired = _ignoring("doubt", "memory", "blocked_penalty", "repeat_penalty")
 
 
 class Planning(Schema):
@@ -80,12 +87,8 @@ class Planning(Schema):
     """φ_min: a real step queues the units that were more active than this."""
     least_probability: Share = 0.1
     """p_min: less likely ways into a unit are not backed up."""
-    discount: Discount | None = None
-    """Accepted for older experiments, and has no effect."""
-    effort: Count = 30
-    """Accepted for older experiments, and has no effect."""
-    tolerance: Positive = 0.01
-    """Accepted for older experiments, and has no effect."""
+
+    _retired = _ignoring("discount", "effort", "tolerance")
 
 
 class TableSettings(Schema):

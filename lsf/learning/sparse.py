@@ -49,15 +49,6 @@ class Accumulator(NamedTuple):
     def empty(cls, length: int) -> Accumulator:
         return cls(Sparse.empty(length), np.empty(length, np.uint32))
 
-    @classmethod
-    def stored_set(cls, store: Store, name: str, length: int) -> Accumulator:
-        """One that is used for its indices alone, and starts with all of them."""
-        members = store.setdefault(f"{name}_members", np.arange(length, dtype=np.int64))
-        size = store.setdefault(f"{name}_size", np.full(1, length, np.int64))
-        place = np.empty(length, np.uint32)
-        place[members[: size[0]]] = np.arange(size[0])
-        return cls(Sparse(members, np.zeros(length), size), place)
-
     @kernel
     def clear(self) -> None:
         self.terms.size[0] = 0

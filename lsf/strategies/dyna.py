@@ -35,7 +35,8 @@ class PaperModel(MazeModel):
         task, settings, store = context.get(Places), context.settings.model, self.arrays
         basis, actions = task.basis, len(task.actions(context))
         if "b" not in store:
-            store["b"] = np.repeat(known_rewards(task, settings.knows_goal)[:, None], actions, axis=1)
+            rewards = known_rewards(task, settings.knows_goal, settings.knows_edge)
+            store["b"] = np.repeat(rewards[:, None], actions, axis=1)
         dynamics: FeatureMap | MixFS
         if settings.kind == "mixfs":
             dynamics = MixFS.stored(store, basis, actions, settings.staged)

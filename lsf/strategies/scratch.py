@@ -56,7 +56,7 @@ class ValuePolicy(Behavior):
             steps = np.hypot(*(task.basis.centres[:, :2] - task.maze.goal).T) / task.maze.corridor
             values.theta[:] = task.rates(context).discount ** steps[:, None]
         elif settings.embeds_goal and task:
-            values.theta[:] = known_rewards(task, knows_goal=True)[:, None]
+            values.theta[:] = known_rewards(task, True, settings.embeds_edge)[:, None]
 
     def report_arrays(self, context: Context) -> Store:
         task = context.find(Places)
@@ -90,9 +90,11 @@ class Rival(ValuePolicy):
 def _first_policies(task: Joints) -> Iterator[DcobPolicy]:
     if any(task.recipe.aims.values()):
         # Keeping still misses an aim by less than early attempts do, so of many policies selection would
-        # keep the stillest. One is offered, and `freeing` leads from it to the larger sets.
-        smallest = min(task.first_joint_sets, key=lambda name: task.machine.joint_sets[name].size)
-        yield DcobPolicy.fresh(task, smallest, wire_fitting=False)
+        # keep the stillest. One is offered, in the largest set that a grid of bases still covers: smaller
+        # sets have fewer good motions, and scattered bases learn slowly. `freeing` leads on from it.
+        sets = sorted((task.machine.joint_sets[name] for name in task.first_joint_sets), key=lambda s: s.size)
+        largest = next((each for each in reversed(sets) if each.levels), sets[0])
+        yield DcobPolicy.fresh(task, largest.name, wire_fitting=False)
         return
     for joints in task.first_joint_sets:
         yield DcobPolicy.fresh(task, joints, wire_fitting=False)
