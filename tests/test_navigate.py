@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import mujoco
@@ -11,7 +12,9 @@ from lsf.experiments.inheritance import inherited
 from lsf.tasks.foreign.environment import legs_of
 from lsf.tasks.foreign.open_floor import walk_in
 from lsf.tasks.foreign.pilots import Walking
+from lsf.tasks.foreign.survey import is_known, is_surveying, note_ground
 from lsf.tasks.foreign.walk import Walk
+from lsf.worlds.outcome import EPISODE, Outcome
 
 ROWS = ["#######", "#..#..#", "#..#..#", "#.....#", "#######"]
 CELLS = [(x, -y) for y, row in enumerate(ROWS) for x, cell in enumerate(row) if cell == "."]
@@ -187,3 +190,18 @@ def test_a_format_2_experiment_with_a_robot_file_is_played_on_commands_to_its_wa
     record = learn(plan)[1]
     assert "arc-left" in record.modules["primitives"].setup["roles"]
     assert np.ptp(record.arrays["paths"], axis=0).min() > 0.01
+
+
+@pytest.mark.parametrize(("area", "end"), [(1000, 15_000), (4000, 45_000)])
+def test_the_survey_ends_when_new_ground_runs_out_and_the_maze_is_known_after_practice(area, end):
+    record = SimpleNamespace(about={}, arrays={}, steps=0, episodes=np.zeros(10, EPISODE))
+    while is_surveying(record, 0.1):
+        record.steps += 1000
+        note_ground(record, min(record.steps // 10, area))
+    assert end - 1000 <= record.steps <= end
+    record.episodes["outcome"] = Outcome.GOAL
+    assert not is_known(record)
+    record.steps += 12_000
+    assert is_known(record)
+    record.episodes["outcome"][::2] = Outcome.TIME_OUT
+    assert not is_known(record)

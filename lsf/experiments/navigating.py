@@ -9,8 +9,8 @@ from lsf.tasks.foreign.legs import Legs
 from lsf.tasks.foreign.open_floor import walk_in
 from lsf.tasks.foreign.task import is_ball
 
-MAZE_STEPS, PRETRAIN_STEPS = 49_000, 1_400_000
-"""The last episode of a budget is played to its end, which keeps the maze's within 50,000."""
+MAZE_STEPS, PRETRAIN_STEPS = 199_000, 1_200_000
+"""The last episode of a budget is played to its end, which keeps the maze's within 200,000."""
 
 
 def navigation_table(
@@ -26,4 +26,4 @@ def navigation_table(
     if not is_ball(model) and (pretrain_steps or not walk_in(inherited(library), Legs(model, dt, name))):
         steps = pretrain_steps or PRETRAIN_STEPS
         tasks.insert(0, {"name": "walk", "world": maze["world"], "open_floor": True, "steps": steps})
-    return {"name": name, "tasks": tasks}
+    return {"name": name, "tasks": tasks, "settings": {"maze": {"stop_when_known": bool(budget)}}}

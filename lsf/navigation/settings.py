@@ -32,6 +32,8 @@ class MazeSettings(Schema):
     """Episodes after which it tests a wall again that hides a short cut; 0 for never."""
     keep_map: StrictBool = False
     """Whether it starts from the map of an earlier maze even if the walls differ."""
+    stop_when_known: StrictBool = False
+    """Whether `lsf navigate` ends once it has surveyed the maze and practised, as it does with no budget."""
     lookahead: Annotated[Count, Field(le=20)] | None = None
     """How many actions it looks ahead. Left out, 4 for a robot with a heading and 1 for any other."""
 

@@ -56,6 +56,9 @@ class EvidenceMap(MazeModel, GrowingModel):
     def save(self, context: Context) -> None:
         self.arrays = stored(self.map(context))
 
+    def extent(self) -> int:
+        return int(np.count_nonzero(self.arrays.get("node_trodden", 0)))
+
     def carry_from(self, context: Context, source: Record) -> None:
         """Takes what a task of the same robot and actions knows of them, and its map if that fits too."""
         about, own, known = source.about, context.record.about, source.modules[self.name].arrays

@@ -18,6 +18,10 @@ class GrowingModel(Module):
         """Brings `arrays` up to date."""
         raise NotImplementedError
 
+    def extent(self) -> int:
+        """How many places it knows, as last saved."""
+        raise NotImplementedError
+
 
 class MappedTask(ChoiceTask, Poses):
     def offers(self, need: type[Need], context: Context) -> bool:

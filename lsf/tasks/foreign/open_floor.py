@@ -20,11 +20,11 @@ from lsf.worlds.outcome import EPISODE, Outcome
 _GAIT_TRIAL, _EPISODE, _BETWEEN_TURNS, _BETWEEN_PUSHES = 9.0, 16.0, 5.0, 10.0
 """Times, in the robot's time scale."""
 _START_NOISE = 0.1
-_USUAL_TURN, _ANY_TURN = 0.7, 0.25
+_USUAL_TURN, _ANY_TURN = 0.7, 0.3
 """σ of a change of direction (rad), and the chance that it is of any size."""
 _PUSH = np.array([0.3, 0.3, 0.1, 1.2, 1.2, 0.8])
 """σ of what a push adds to the root's velocity: as a share of its speed, and in radians per time scale."""
-_ACROSS, _FACING, _LEAN, _BOUNCE, _ROCKING, _FALL = 0.4, 0.3, 3.0, 1.0, 0.15, 20.0
+_ACROSS, _FACING, _TURNING, _LEAN, _BOUNCE, _ROCKING, _FALL = 0.4, 0.3, 0.8, 3.0, 1.0, 0.15, 20.0
 """Weights in a step's reward, against 1 for full speed in the right direction."""
 _GAIT_LEAN, _GAIT_VEERING = 4.0, 0.5
 _TESTS = 32
@@ -118,8 +118,9 @@ class OpenFloorTask(Task, OpenFloor):
             along, across = velocities.real / legs.speed, np.abs(velocities.imag) / legs.speed
             upright = rotations(after)[:, 2] @ legs.up
             fell, speeds[:, step] = ~(upright > 0.0), velocities.real
-            facing = np.cos(directions - walk.headings(after))
-            rewards = 1 + np.minimum(along, 2 - along) - _ACROSS * across + _FACING * facing
+            was_off, is_off = (np.abs(walk.errors(each, directions)) for each in (states, after))
+            rewards = 1 + np.minimum(along, 2 - along) - _ACROSS * across + _FACING * np.cos(is_off)
+            rewards += _TURNING * (was_off - is_off) * legs.time_scale / legs.dt
             rollout.rewards[:, step] = np.where(fell, -_FALL, rewards - self._unrest(after, upright))
             rollout.ends[:, step] = ENDED * fell
         rollout.ends[~fell, -1], rollout.next_inputs[:, -1] = CUT_SHORT, walk.inputs(after, directions, steps)

@@ -21,9 +21,10 @@ from lsf.tasks.foreign.environment import goal_in, make_maze_env, robot_alone, r
 from lsf.tasks.foreign.legs import Legs
 from lsf.tasks.foreign.open_floor import walk_in
 from lsf.tasks.foreign.pilots import STEERING, Pilot, Sliding, Walking
+from lsf.tasks.foreign.survey import is_known, is_surveying, note_ground
 from lsf.tasks.foreign.walk import Walk
 from lsf.tasks.gym_world import STEP_LIMIT
-from lsf.tasks.mapped import MappedTask
+from lsf.tasks.mapped import GrowingModel, MappedTask
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import direction_names
 from lsf.worlds.trajectory import Trajectory
@@ -32,8 +33,6 @@ _ASSESSED_EPISODES = 20
 _GOAL_RADIUS = {False: 0.13, True: 0.5}
 """In the planner's units. The environment's own is not observed, so the planner aims this near. A pilot that
 feels its way steers the rest by itself."""
-_SURVEY_SHARE = 0.6
-"""Of the budget."""
 _QUATERNION_NOISE = 0.25
 
 
@@ -124,7 +123,7 @@ def is_ball(model: mujoco.MjModel) -> bool:
 
 class ForeignMazeTask(MappedTask):
     strategies: tuple[str, ...] = ("model", "planning")
-    longest_turn = 5
+    longest_turn = 1
 
     def __init__(self, name: str, source: Any, settings: MazeSettings) -> None:
         self.name, self.source, self.settings = name, source, settings
@@ -189,13 +188,16 @@ class ForeignMazeTask(MappedTask):
     def run(
         self, context: Context, behavior: Behavior, count: int, rng: np.random.Generator, learning: bool
     ) -> np.ndarray:
-        """It first goes wherever it has not been, since later goals may lie off the ways to today's."""
-        goal, is_new = self.goal(context), "goes_on_from" not in context.record.about
-        if learning and is_new and context.progress < _SURVEY_SHARE:
+        goal = self.goal(context)
+        if learning and is_surveying(context.record, context.progress):
             goal[2] *= -1
         results = super().run(context, behavior, count, rng, learning)
         goal[2] = abs(goal[2])
         return results
+
+    def note_progress(self, record: Record) -> None:
+        note_ground(record, sum(model.extent() for model in record.all(GrowingModel)))
+        record.about["converged"] = self.settings.stop_when_known and is_known(record)
 
     def agent(self, context: Context, behavior: Behavior) -> Agent:
         return Agent(behavior.learner(context, False), self.pilot(context), self.goal(context))

@@ -67,12 +67,18 @@ class Walk(NamedTuple):
         ahead = rotations(states) @ self.forward
         return np.arctan2(ahead[:, 1], ahead[:, 0])
 
+    def errors(self, states: Floats, directions: Floats) -> Floats:
+        """The turn from each robot's heading to its direction, within ±π."""
+        return (directions - self.headings(states) + math.pi) % math.tau - math.pi
+
     def inputs(self, states: Floats, directions: Floats, step: int) -> Floats:
         """Nothing in them depends on the robot's place or heading."""
         nq, turned, phase = self.legs.model.nq, rotations(states), math.tau * step / self.stride
-        errors, clock = directions - self.headings(states), np.array([math.sin(phase), math.cos(phase)])
+        errors, clock = self.errors(states, directions), np.array([math.sin(phase), math.cos(phase)])
+        # A plain sine would fade as the way comes to lie behind, and the robot would stand undecided.
+        sides = np.sin(errors.clip(-math.pi / 2, math.pi / 2))
         # A turn changes the stride by these products, which a network is slow to find.
-        orders = np.column_stack([np.ones(len(states)), np.sin(errors), 1 - np.cos(errors)])
+        orders = np.column_stack([np.ones(len(states)), sides, 1 - np.cos(errors)])
         parts = (
             turned[:, 2],
             (states[:, None, nq : nq + 3] @ turned)[:, 0],
