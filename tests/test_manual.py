@@ -12,17 +12,16 @@ from helpers import ROBOTS
 import lsf.api
 from lsf.cli import main
 
-MARK = "<!-- tests/test_manual.py runs this section. -->"
-WALK_THROUGHS = {
-    page.stem: section
-    for page in sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
-    for section in re.split(r"^## ", page.read_text(), flags=re.MULTILINE)
-    if MARK in section
-}
+PAGE = (Path(__file__).parents[1] / "docs" / "walkthroughs.md").read_text()
+_, *SECTIONS = re.split(r"^## ", PAGE, flags=re.MULTILINE)
 BLOCK = re.compile(r"(?:`([\w.-]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 """A fenced block, and the name of the file to save it as, if the sentence before it ends with one."""
-BUDGETS = {"skills": {"steps": 400}, "extending": {"episodes": 3, "runs": 2}}
-USUAL_BUDGET = {"episodes": 2, "runs": 1}
+BUDGETS = {
+    "walk": {"steps": 400},
+    "papers": {"episodes": 2, "runs": 1},
+    "strategy": {"episodes": 3, "runs": 2},
+}
+"""For each section, in order."""
 
 
 def run_line(line):
@@ -35,19 +34,21 @@ def run_line(line):
         assert option not in ("--out", "--json") or Path(value).exists(), line
 
 
-@pytest.mark.parametrize("page", WALK_THROUGHS)
-def test_a_walk_through_runs(page, tmp_path, monkeypatch, no_reports):
+@pytest.mark.parametrize(
+    ("section", "budget"), list(zip(SECTIONS, BUDGETS.values(), strict=True)), ids=BUDGETS
+)
+def test_a_walk_through_runs(section, budget, tmp_path, monkeypatch, no_reports):
     learn = lsf.api._learn
 
     def briefly(table, options, *more, **named):
-        return learn(table, options | BUDGETS.get(page, USUAL_BUDGET) | {"jobs": 1}, *more, **named)
+        return learn(table, options | budget | {"jobs": 1}, *more, **named)
 
     monkeypatch.setattr(lsf.api, "_learn", briefly)
     monkeypatch.setattr("lsf.report.films.film.LONGEST_FILM", 0.2)
     monkeypatch.setattr("lsf.report.films.moments.USUAL_SNAPSHOTS", 2)
     monkeypatch.setattr("lsf.cli._show_run", print)
     monkeypatch.chdir(tmp_path)
-    for name, language, text in BLOCK.findall(WALK_THROUGHS[page]):
+    for name, language, text in BLOCK.findall(section):
         if language == "sh":
             for line in text.splitlines():
                 run_line(line)
