@@ -10,8 +10,10 @@ from scipy.spatial.transform import Rotation
 
 import lsf
 from lsf.conditions import Conditions
+from lsf.control.gait import GaitSpace
+from lsf.tasks.joints import play_in
 from lsf.tasks.terms import TERMS
-from lsf.worlds.outcome import Outcome
+from lsf.worlds.outcome import EPISODE, Outcome
 from lsf.worlds.simulation import QPOS
 
 QUADRUPED = str(ROBOTS / "quadruped.xml")
@@ -184,6 +186,21 @@ def test_a_users_term_sees_the_robots_own_joints_and_its_error_reaches_the_user(
         learn(plan_of({"recipe": recipe}, robot=QUADRUPED, trust=[broken], episodes=1))
     with pytest.raises(lsf.InputError, match="'torque' is the name of one of lsf's terms"):
         plan_of({"recipe": recipe | {"terms": {"torque": "broken"}, "reward": {"torque": 1}}})
+
+
+def test_a_gait_that_tips_over_in_a_sprint_keeps_nothing_that_it_gained(rng):
+    task = plan_of({"recipe": "sprint"}).task(0, 0)
+    space, env = GaitSpace(task.machine.joint_sets["5"], task.machine), task.envs(task.machine.tick)[0]
+    gaits = [space.gait(rng.normal(space.at_rest(), 0.6), "home", 400, False, 1.0) for _ in range(24)]
+    results = np.concatenate([play_in(gait, env, 1, rng) for gait in gaits])
+    fell = results["outcome"] == Outcome.ROLLED_OVER
+    assert fell.sum() > 2 and (results["return"][fell] == -1).all() and results["return"][~fell].min() >= 0
+
+
+def test_an_episode_that_a_fleet_played_in_one_trial_scores_its_reward_per_second():
+    task, results = plan_of({"recipe": "sprint"}).task(0, 0), np.zeros(3, EPISODE)
+    results["outcome"], results["return"], results["sim_seconds"] = Outcome.TIME_OUT, [12, 12, 3], [8, 4, 1]
+    assert task.score(results).tolist() == [3, 3, 3]
 
 
 def test_a_planar_robot_is_never_reported_as_turning(rng):

@@ -17,8 +17,8 @@ _JOBS = {
     "maze, runs": ("maze hard --jobs 1 --runs {} --out runs-{}", 25, 250),
     "maze, cells": ("maze grid-{}.json --out cells-{}", 441, 4489),
     "run, runs": ("run push-transfer --jobs 1 --episodes 50 --runs {}", 5, 50),
-    "pretrain, episodes": ("pretrain sprint --jobs 1 --episodes {} --out motion-{}", 64, 640),
-    "pretrain, joints": ("pretrain sprint --jobs 1 --episodes 64 --robot legs-{}.xml --out joints-{}", 6, 60),
+    "pretrain, episodes": ("pretrain crawl --jobs 1 --episodes {} --out motion-{}", 64, 640),
+    "pretrain, joints": ("pretrain crawl --jobs 1 --episodes 64 --robot legs-{}.xml --out joints-{}", 6, 60),
     "evaluate, joints": ("evaluate joints-{}", 6, 60),
     "evaluate, cells": ("evaluate cells-{}", 441, 4489),
     "report, episodes": ("report episodes-{}", 10_000, 100_000),
@@ -84,7 +84,7 @@ def lines() -> Iterator[Line]:
             cost_of(folder, f"{_HUMANOID}={seconds} --out seconds-{seconds}")
         for command in (
             "maze hard",
-            "pretrain sprint --episodes 640",
+            "pretrain crawl --episodes 640",
             "run push-transfer --episodes 1 --runs 1",
         ):
             cost_of(folder, command)  # Compiling is not to be timed.

@@ -156,7 +156,8 @@ def _fresh(context: Context) -> FeedbackPolicy:
     mirror = stepping.mirror if takes_steps and not recipe.turns else None
     centre = stepping.centre if takes_steps else robot.rest_targets(recipe.pose)
     nominal = stepping.nominal(period / clock.step) if takes_steps else np.zeros((5, len(centre)))
-    scale = settings.action_scale * (4 if recipe.fallen else 1)
+    # With no commands to follow, as in a sprint or a rise, it must find large motions by itself.
+    scale = settings.action_scale * (1 if recipe.commanded else 4)
     # It starts small only if the strategy that would widen it is on offer.
     strategies = context.settings.strategies or context.task.strategies
     starts_slow, holds_arms = (

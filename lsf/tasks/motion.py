@@ -133,9 +133,10 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
     def score(self, results: np.ndarray) -> Floats:
         """A roll-over is spread over the full duration, or an early one would swamp the statistics."""
         full = self.recipe.duration * self.machine.time_scale
-        played = results["sim_seconds"] / len(self.recipe.trials)
-        is_cut = (results["outcome"] == Outcome.TIME_OUT) & (played < 0.95 * full)
-        return results["return"] / np.where(is_cut | (results["outcome"] == Outcome.GAVE_UP), played, full)
+        seconds, outcome = results["sim_seconds"], results["outcome"]
+        is_cut = (outcome == Outcome.TIME_OUT) & (seconds < 0.95 * full)  # by a fleet, in its one trial
+        played = np.where(outcome == Outcome.GAVE_UP, seconds / len(self.recipe.trials), full)
+        return results["return"] / np.where(is_cut, seconds, played)
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool

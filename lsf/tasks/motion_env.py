@@ -145,6 +145,8 @@ class MotionEnv(NamedTuple):
             # episode; a user's costs, whose worst is unknown, go on at their rate so far.
             gained, own_costs = max(totals["return"] + reward, 0.0), min(totals.own, 0.0)
             reward += rules.forfeit - gained + own_costs * self.ticks_left() / state.ticks
+        elif fell:  # An action may be a whole episode, whose gains would outweigh the fall.
+            reward = ending
         totals["return"] += reward
         if fell:
             return reward, Outcome.ROLLED_OVER
