@@ -192,7 +192,7 @@ def test_a_format_2_experiment_with_a_robot_file_is_played_on_commands_to_its_wa
     assert np.ptp(record.arrays["paths"], axis=0).min() > 0.01
 
 
-@pytest.mark.parametrize(("area", "end"), [(1000, 15_000), (4000, 45_000)])
+@pytest.mark.parametrize(("area", "end"), [(1000, 15_000), (4000, 52_000)])
 def test_the_survey_ends_when_new_ground_runs_out_and_the_maze_is_known_after_practice(area, end):
     record = SimpleNamespace(about={}, arrays={}, steps=0, episodes=np.zeros(10, EPISODE))
     while is_surveying(record, 0.1):

@@ -10,8 +10,8 @@ import numpy as np
 from lsf.fusion.library import Record
 from lsf.worlds.outcome import Outcome
 
-_WINDOW, _GAIN = 5000, 0.03
-"""The survey is done when so many steps have added less than this share to the trodden ground."""
+_GAIN, _WINDOW, _LEAST_WINDOW = 0.04, 0.25, 5000
+"""A survey is done when the ground has grown by less than `_GAIN` in the last such share of its steps."""
 _MOST = 0.6
 """Of the budget."""
 _PRACTICE, _ARRIVALS, _LATELY = 12_000, 8, 10
@@ -37,5 +37,6 @@ def _end(record: Record) -> float:
     if "goes_on_from" in record.about:
         return 0.0
     steps, extents = record.arrays.get("extents", np.zeros((1, 2))).T
-    is_done = extents < (1 + _GAIN) * np.interp(steps - _WINDOW, steps, extents)
+    earlier = np.interp(steps - np.maximum(_WINDOW * steps, _LEAST_WINDOW), steps, extents)
+    is_done = extents < (1 + _GAIN) * earlier
     return float(steps[is_done].min()) if is_done.any() else math.inf
