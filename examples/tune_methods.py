@@ -6,6 +6,7 @@ Every method gets the same search, mazes and seeds, starting from its bundled se
 decisions to solve two mazes in a row. The search is noisy, so a play-off on new mazes has the last word.
 """
 
+import contextlib
 import functools
 import math
 import operator
@@ -35,6 +36,8 @@ MOST_DECISIONS = 5000
 WALLS, LEAST_DETOUR = 8, 1.35
 CLEARANCE = 0.06
 """Half the width of the narrowest passage that a route may need."""
+CALM_RADIUS = 0.92
+"""A route must stay within it, since from 1 the wind is faster than the robot."""
 
 SHARED = {
     "maze.width": (0.25, 0.55),
@@ -67,13 +70,10 @@ def random_maze(seed):
         halves = rng.uniform(0.2, 0.55, (WALLS, 1)) * np.column_stack([np.cos(angles), np.sin(angles)])
         ends = np.hstack([middles - halves, middles + halves])
         maze = field.model_copy(update={"walls": tuple(map(tuple, ends.tolist()))})
-        try:
-            route = shortest_path(thickened(maze))
-        except InputError:
-            continue
-        is_out_of_the_gale = np.hypot(*route.T).max() < 0.92
-        if is_out_of_the_gale and shortest_length(maze) > LEAST_DETOUR * math.dist(maze.start, maze.goal):
-            return maze
+        with contextlib.suppress(InputError):  # no route
+            is_long = shortest_length(maze) > LEAST_DETOUR * math.dist(maze.start, maze.goal)
+            if is_long and np.hypot(*shortest_path(thickened(maze)).T).max() < CALM_RADIUS:
+                return maze
 
 
 def log_decisions(settings, seed):
