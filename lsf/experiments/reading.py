@@ -151,6 +151,8 @@ def _robot_settings_of_recipes(tasks: list[TaskSpec]) -> RobotSettings:
         if merged(own, before) != merged(before, own):
             raise InputError(f"the recipe {recipe.name!r} sets the robot differently from one before it")
         settings = settings.changed(own, f"the recipe {recipe.name!r}")
+    if not all(task.recipe.robot.upright for task in tasks if task.recipe):
+        return settings.model_copy(update={"upright": None})  # Each task then stands it up for itself.
     return settings
 
 

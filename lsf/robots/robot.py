@@ -153,6 +153,12 @@ class Robot:
         qpos = geometry.grounded(self.model, self.poses[pose], forward, _SETTLED_ON_OWN_FLOOR)
         return Stance.of(self.model, qpos, forward, self.length, self.head)
 
+    def upright(self) -> Robot:
+        """The same robot at rest in its standing pose, unless its settings name a pose."""
+        if self.settings.pose:
+            return self
+        return _describe(self.name, self.xml, self.assets, self.settings.model_copy(update={"upright": True}))
+
     @cached_property
     def physics(self) -> Physics:
         """All that decides how it moves, by aspect."""

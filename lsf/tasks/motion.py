@@ -45,6 +45,8 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
             raise InputError(
                 f"{machine.name} rolls on wheels and has no motions to learn; run `lsf maze` with it"
             )
+        if recipe.robot.upright and overrides.upright is None:  # The run's other recipes leave it lying.
+            machine = machine.upright()
         if machine.planar and (recipe.turns or recipe.fallen):
             raise InputError(
                 f"{machine.name} has a planar root, so it cannot turn and cannot learn {name!r}; "
