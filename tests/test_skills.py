@@ -9,10 +9,11 @@ import pytest
 from helpers import ROBOTS, contents, fusion_of, plan_of
 
 import lsf
-from lsf.control.stepping import Stepping
+from lsf.control.feedback import VELOCITY
 from lsf.report.films.driving import steered
 from lsf.robots.robot import load_robot
 from lsf.tasks.command_table import read_orders
+from lsf.tasks.driving import Driver, Order
 
 ROOT = Path(__file__).parents[1]
 DOG = ROOT / "examples" / "dog.xml"
@@ -53,15 +54,41 @@ def test_the_manuals_loop_walks_the_export_in_the_users_own_file(is_trained, wal
     assert (0.9 if is_trained else 0.1) * wanted < qpos[0] < 1.1 * wanted
 
 
-def test_the_nominal_stepping_lifts_diagonal_feet_and_sweeps_them_at_the_commanded_speed():
-    stepping = Stepping(load_robot(DOG), "home")
-    rows, soles = stepping.nominal(0.4), lambda angles: stepping._soles(stepping._posed(angles))
-    lifted, swept = (
-        soles(stepping.centre + row) - soles(stepping.centre) for row in (rows[0], 0.2 * rows[2])
-    )
-    assert stepping.turns.tolist() == [1, -1, -1, 1] and stepping.mirror
-    np.testing.assert_allclose(lifted[:, 2] / stepping.lift, [1, 0, 0, 1], atol=0.05)
-    np.testing.assert_allclose(swept[:, 0], 0.2 * 0.4 / 4 * stepping.turns, rtol=0.1)
+def reflexes_alone(robot, command, seconds):
+    """The states of a robot whose network is silent, and at each tick the velocity that it estimates."""
+    fusion = fusion_of(plan_of({"recipe": "walk"}, robot=str(robot)))
+    policy, task = fusion.choose_behavior(), fusion.context.task
+    policy._begin(fusion.context, fusion.rng)
+    controller = policy.controller(task.machine)
+    controller = controller._replace(scale=0 * controller.scale)
+    env = task.test_ground(fusion.context, controller.period, seconds).env()
+    driver, states, estimates = Driver(env, controller, fusion.rng), [], []
+    for tick in range(env.rules.last_tick):
+        driver.follow(Order((tick + 1) * controller.period, command))
+        states.append(env.simulation.state[0].copy())
+        estimates.append(driver.memory[VELOCITY : VELOCITY + 2].copy())
+    return np.array(states), np.array(estimates)
+
+
+def test_reflexes_alone_trot_the_way_that_is_asked_and_know_the_velocity():
+    states, estimates = (each[50:] for each in reflexes_alone(DOG, (0.5, 0.25, 0), 4))
+    velocity, heights = states["velocity"][:, :2].mean(axis=0), states["foot_height"][:, :4]
+    assert (velocity > [0.25, 0.1]).all()
+    np.testing.assert_allclose(estimates.mean(axis=0), velocity, atol=0.1)
+    assert np.sign(np.corrcoef(heights.T)[0]).tolist() == [1, -1, -1, 1]
+
+
+@pytest.mark.parametrize("command", [(0, 0, 0), (0.2, 0, 0)], ids=["standing", "walking"])
+def test_reflexes_alone_keep_up_a_biped_that_falls_without_them(command):
+    assert load_robot(ROBOTS / "biped.xml").must_balance
+    states, _ = reflexes_alone(ROBOTS / "biped.xml", command, 6)
+    assert states["tilt"].max() < 0.3
+    assert (states["foot_height"][-100:, :2].max(axis=0) > 0.02).tolist() == [any(command)] * 2
+
+
+def test_a_walk_stands_up_no_other_task_of_its_run():
+    plan = plan_of({"recipe": "crawl"}, {"recipe": "walk"}, robot="humanoid")
+    assert [plan.task(0, index).machine.up[2] > 0.9 for index in (0, 1)] == [False, True]
 
 
 def test_gaits_are_not_offered_a_recipe_with_commands():
@@ -121,6 +148,7 @@ def test_the_shipped_walk_meets_its_figures_in_plain_mujoco(tmp_path):
     )
     miss, turning_miss, stayed_up = plain["walk"](plain["Robots"](model, file, 3), np.random.default_rng(0))
     assert miss < 0.025 and turning_miss < 0.17 and stayed_up == 1
+    assert plain["walk"](plain["Robots"](model, file, 1), np.random.default_rng(0), share=0)[0] < 0.02 * 0.35
 
 
 def test_a_trained_walk_is_the_parent_of_the_next():

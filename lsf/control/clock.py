@@ -16,9 +16,11 @@ class Clock(NamedTuple):
     speeds: Floats
     """The largest commands, with 1 in place of any that is zero."""
     threshold: float
-    """It runs while some part of the command is at least this share of its largest."""
+    """A stride starts if some part of the command is at least this share of its largest."""
     slew: float
     """The share of its largest by which the command that is followed may change in a tick."""
+    finishes: bool
+    """Whether a stride that has started is finished. The first walks that were stored halt in mid-stride."""
 
     @kernel
     def ease(self, followed: Floats, command: Floats) -> None:
@@ -28,13 +30,17 @@ class Clock(NamedTuple):
             followed[i] += min(max(command[i] - followed[i], -most), most)
 
     @kernel
-    def runs(self, command: Floats) -> bool:
+    def asks_to_move(self, command: Floats) -> bool:
         largest = 0.0
         for i in range(3):
             largest = max(largest, abs(command[i] / self.speeds[i]))
         return largest >= self.threshold
 
     @kernel
-    def next_phase(self, phase: float, command: Floats) -> float:
-        phase += self.step * self.runs(command)
+    def runs(self, phase: float, command: Floats) -> bool:
+        return (self.finishes and phase > 0.0) or self.asks_to_move(command)
+
+    @kernel
+    def next_phase(self, phase: float, runs: bool) -> float:
+        phase += self.step * runs
         return phase if phase < 1.0 - ROUNDING else 0.0

@@ -1,43 +1,45 @@
-"""A network that corrects a nominal stepping motion from what the robot senses."""
+"""A network that corrects the robot's stepping reflexes from what it senses."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from lsf.arrays import Floats, Ints
+from lsf.arrays import Floats
 from lsf.compiling import compiled, kernel
 from lsf.control.clock import ROUNDING, Clock
+from lsf.control.trim import trim_of
 from lsf.learning.network import Reals, evaluate_one
+from lsf.robots.stance import Mirror
 from lsf.worlds.state import Record
 
-GRAVITY, GYRO, COMMAND, CLOCK, SWEEP, JOINTS = 0, 3, 6, 9, 11, 14
+GRAVITY, GYRO, COMMAND, CLOCK, SWEEP, MISS, JOINTS = 0, 3, 6, 9, 11, 14, 16
 """The layout of the inputs. After `JOINTS` come the angles, their speeds and the last action."""
-PHASE, FOLLOWED, LAST_ACTION = 0, 1, 4
-"""The layout of the memory."""
+PHASE, FOLLOWED, VELOCITY, LAST_ACTION = 0, 1, 4, 6
+"""The layout of the memory. `VELOCITY` is the robot's own estimate of it, forward and leftward."""
 LARGEST_ACTION = 6.0
+NEVER = 1e9
+"""A threshold that is not reached."""
 GYRO_SCALE, ANGLE_SCALE, SPEED_SCALE = 0.5, 2.0, 0.15
 """Bring the inputs near 1, so that the first updates of the input scaling change little."""
 
-_MIRRORED_SIGNS = (1, -1, 1, -1, 1, -1, 1, -1, -1, -1, -1, -1, 1, 1)
+_MIRRORED_SIGNS = (1, -1, 1, -1, 1, -1, 1, -1, -1, -1, -1, -1, 1, 1, 1, -1)
 
 
-class Mirror(NamedTuple):
-    """Takes a vector to its mirror image: `signs * vector[order]`."""
+def input_count(servos: int) -> int:
+    return JOINTS + 3 * servos
 
-    order: Ints
-    signs: Floats
 
-    def of_inputs(self) -> Mirror:
-        """Given the servos' mirror. The clock is turned by half a stride."""
-        count = len(self.order)
-        order = [np.arange(JOINTS), *(JOINTS + part * count + self.order for part in range(3))]
-        return Mirror(np.concatenate(order), np.concatenate([_MIRRORED_SIGNS, *[self.signs] * 3]))
+def mirror_of_inputs(servos: Mirror) -> Mirror:
+    """It also turns the clock by half a stride."""
+    count = len(servos.order)
+    order = [np.arange(JOINTS), *(JOINTS + part * count + servos.order for part in range(3))]
+    return Mirror(np.concatenate(order), np.concatenate([_MIRRORED_SIGNS, *[servos.signs] * 3]))
 
 
 @compiled
 class Feedback(NamedTuple):
-    """targets = centre + nominal stepping + scale × network(inputs).
+    """targets = centre + reflexes(inputs) + scale × network(inputs).
 
     In the second half of each stride the network sees the mirrored robot, and its action is mirrored back,
     so that the gait cannot limp.
@@ -47,10 +49,11 @@ class Feedback(NamedTuple):
     memory_size: int
     clock: Clock
     centre: Floats
-    stepping: Floats
-    """(5, servos): the lift of the first and of the second group of legs, and the sweep per command."""
-    lead: float
-    """The share of a stride by which that motion runs ahead of the clock, since servos lag."""
+    reflexes: Reals
+    """A linear layer from the inputs to `reflex`, for each tick of a stride, and last for standing."""
+    stumble: Floats
+    """The forward and the sideways speed at which it takes a stride unasked."""
+    trim: Floats
     scale: Floats
     """Of each servo's action; 0 where it is held."""
     low: Floats
@@ -64,6 +67,9 @@ class Feedback(NamedTuple):
     spread: Floats
     """σ of the exploring noise; 0 with learning off."""
     sensed: Floats
+    asked: Floats
+    reflex: Floats
+    """The offset of each target, and then the next estimate of the velocity."""
     inputs: Reals
     values: tuple[Reals, ...]
     explored: Floats
@@ -71,7 +77,8 @@ class Feedback(NamedTuple):
 
     def with_own_scratch(self) -> Feedback:
         """A copy for another thread."""
-        scratch = {name: np.zeros_like(getattr(self, name)) for name in ("sensed", "inputs", "explored")}
+        names = "sensed", "asked", "reflex", "inputs", "explored"
+        scratch = {name: np.zeros_like(getattr(self, name)) for name in names}
         return self._replace(values=tuple(map(np.zeros_like, self.values)), **scratch)
 
     @kernel
@@ -79,17 +86,26 @@ class Feedback(NamedTuple):
         return self.mirrors and memory[PHASE] >= 0.5 - ROUNDING
 
     @kernel
+    def is_stepping(self, memory: Floats) -> bool:
+        stumbles = math.hypot(memory[VELOCITY] / self.stumble[0], memory[VELOCITY + 1] / self.stumble[1]) >= 1
+        return stumbles or self.clock.runs(memory[PHASE], memory[FOLLOWED:VELOCITY])
+
+    @kernel
     def sense(self, observation: Record, memory: Floats) -> None:
         """Writes `inputs`."""
-        command = memory[FOLLOWED:LAST_ACTION]
-        sensed, count, running = self.sensed, len(self.centre), self.clock.runs(command)
+        speeds = self.clock.speeds
+        sensed, count, running = self.sensed, len(self.centre), self.is_stepping(memory)
         for i in range(3):
             sensed[GRAVITY + i], sensed[GYRO + i] = observation.gravity[i], GYRO_SCALE * observation.gyro[i]
-            sensed[COMMAND + i] = command[i] / self.clock.speeds[i]
+            self.asked[i] = memory[FOLLOWED + i] / speeds[i]
+        for i in range(3):
+            sensed[COMMAND + i] = self.asked[i] + running * trim_of(self.trim, self.asked, i)
         sensed[CLOCK] = running * math.sin(math.tau * memory[PHASE])
         sensed[CLOCK + 1] = running * math.cos(math.tau * memory[PHASE])
         for i in range(3):  # What a foot must do is this product, which a network is slow to find.
             sensed[SWEEP + i] = sensed[CLOCK + 1] * sensed[COMMAND + i]
+        for i in range(2):
+            sensed[MISS + i] = (memory[VELOCITY + i] - sensed[COMMAND + i] * speeds[i]) / speeds[0]
         for i in range(count):
             sensed[JOINTS + i] = ANGLE_SCALE * (observation.joint_pos[i] - self.centre[i])
             sensed[JOINTS + count + i] = SPEED_SCALE * observation.joint_vel[i]
@@ -102,8 +118,7 @@ class Feedback(NamedTuple):
     def act(
         self, observation: Record, command: Floats, memory: Floats, action: Floats, rng: np.random.Generator
     ) -> None:
-        self.clock.ease(memory[FOLLOWED:LAST_ACTION], command)
-        command = memory[FOLLOWED:LAST_ACTION]
+        self.clock.ease(memory[FOLLOWED:VELOCITY], command)
         self.sense(observation, memory)
         for i in range(len(self.inputs)):
             self.values[0][i] = (self.inputs[i] - self.input_shift[i]) * self.input_scale[i]
@@ -112,18 +127,15 @@ class Feedback(NamedTuple):
             noise = self.spread[i] * rng.standard_normal() if self.spread[i] else 0.0
             self.explored[i] = self.values[-1][i] + noise
 
-        mirror, mirrored, stepping = self.servo_mirror, self.is_mirrored(memory), self.stepping
-        running, ahead = self.clock.runs(command), (memory[PHASE] + self.lead) % 1.0
-        wave, sweep = running * math.sin(math.tau * ahead), running * (1.0 - 4.0 * abs(ahead - 0.5))
+        mirror, mirrored, running = self.servo_mirror, self.is_mirrored(memory), self.is_stepping(memory)
+        tick = round(memory[PHASE] / self.clock.step) if running else -1
+        evaluate_one((self.reflexes[tick],), (self.sensed, self.reflex))
         for i in range(len(action)):
             own = mirror.signs[i] * self.explored[mirror.order[i]] if mirrored else self.explored[i]
-            own = memory[LAST_ACTION + i] = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (
-                self.scale[i] > 0
-            )
-            target = self.centre[i]
-            target += max(wave, 0.0) * stepping[0, i] + max(-wave, 0.0) * stepping[1, i]
-            target += sweep * (
-                command[0] * stepping[2, i] + command[1] * stepping[3, i] + command[2] * stepping[4, i]
-            )
-            action[i] = min(max(target + self.scale[i] * own, self.low[i]), self.high[i])
-        memory[PHASE] = self.clock.next_phase(memory[PHASE], command)
+            own = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (self.scale[i] > 0)
+            target = self.centre[i] + self.reflex[i] + self.scale[i] * own
+            action[i], memory[LAST_ACTION + i] = min(max(target, self.low[i]), self.high[i]), own
+        turned = self.period * observation.gyro[2]  # The velocity keeps its direction while the robot turns.
+        memory[VELOCITY] = self.reflex[-2] + turned * self.reflex[-1]
+        memory[VELOCITY + 1] = self.reflex[-1] - turned * self.reflex[-2]
+        memory[PHASE] = self.clock.next_phase(memory[PHASE], running)

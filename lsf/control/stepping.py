@@ -1,4 +1,4 @@
-"""What a robot's build implies for walking: its pace, its feet's schedule, and a nominal stepping motion."""
+"""What a robot's build implies for walking: its pace, its posture and its feet's schedule."""
 
 import math
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsf.arrays import Floats
-from lsf.control.clock import Clock
+from lsf.control.clock import ROUNDING, Clock
 from lsf.robots.robot import Robot
 from lsf.robots.stance import Leg, Mirror
 from lsf.worlds.sensors import Foot
 
-_STRIDE = 2.0
+_STRIDE = {True: 1.8, False: 2.0}
 """In units of √(leg length / g)."""
 _FROUDE = {True: (0.28, 0.14), False: (0.85, 0.45)}
 """The default top speeds, forward and sideways, in units of √(g × leg length): for a biped, and otherwise."""
+_STUMBLE = {True: (0.07, 0.14), False: (0.25, 0.25)}
+"""In the same units, the speeds at which a push makes it step."""
 _TOP_TURNING_RATE = 1.0
 _LIFT = {True: 0.11, False: 0.22}
 _SLACK = 0.05
@@ -38,13 +40,17 @@ class Stepping:
     def legs(self) -> tuple[Leg, ...]:
         return () if self.robot.wheeled else self.robot.stance(self.pose).legs
 
-    @property
+    @cached_property
     def is_biped(self) -> bool:
-        return len(self.legs) <= 2
+        """Two legs, one behind the other, are half a quadruped."""
+        return (
+            len(self.legs) <= 2
+            and np.ptp([leg.position[0] for leg in self.legs] or 0).item() < self.leg_length
+        )
 
     @cached_property
     def feet(self) -> list[Foot]:
-        data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
+        data = self.posed(self.robot.poses[self.pose][self.robot.joint_qpos])
         bodies = [data.body(leg.foot) for leg in self.legs]
         return [
             Foot(
@@ -71,6 +77,16 @@ class Stepping:
             turns[leg.servos] = turn
         return mirror if mirror and (turns[mirror.order] == -turns).all() else None
 
+    def phases(self, phase: float) -> Floats:
+        """Of each leg's own stride, in whose first half it is in the air."""
+        return (phase + (self.turns < 0) / 2 + ROUNDING) % 1
+
+    def sweep(self, leg: int, phase: float, period: float) -> Floats:
+        """(6, 3): a foot's offset per unit of command. On the floor it moves back at that velocity."""
+        x, y, _ = self.legs[leg].position - np.mean([each.position for each in self.legs], axis=0)
+        by_command = np.array([[1, 0, -y], [0, 1, x], *np.zeros((3, 3)), [0, 0, 1]])
+        return (0.25 - abs(phase - 0.5)) * self.stride_ticks(period) * period * by_command
+
     @cached_property
     def in_legs(self) -> NDArray[np.bool_]:
         servos = [servo for leg in self.legs for servo in leg.servos]
@@ -79,15 +95,15 @@ class Stepping:
     @cached_property
     def leg_length(self) -> float:
         """From the first joint to the sole, at rest."""
-        data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
+        data = self.posed(self.robot.poses[self.pose][self.robot.joint_qpos])
         lengths = [
-            np.linalg.norm(data.xanchor[self._joints[leg.servos[0]]] - leg.position) for leg in self.legs
+            np.linalg.norm(data.xanchor[self.joints[leg.servos[0]]] - leg.position) for leg in self.legs
         ]
         return max(float(np.mean(lengths or [0.0])), 0.1 * self.robot.length)
 
     @cached_property
     def mass_height(self) -> float:
-        data = self._posed(self.robot.poses[self.pose][self.robot.joint_qpos])
+        data = self.posed(self.robot.poses[self.pose][self.robot.joint_qpos])
         return float(data.body(self.robot.root).subtree_com[2])
 
     @property
@@ -102,7 +118,7 @@ class Stepping:
 
     @property
     def stride_seconds(self) -> float:
-        return _STRIDE * math.sqrt(self.leg_length / self.robot.gravity)
+        return _STRIDE[self.is_biped] * math.sqrt(self.leg_length / self.robot.gravity)
 
     @property
     def speeds(self) -> Floats:
@@ -111,80 +127,102 @@ class Stepping:
         speeds = self.given_speeds or [float(f"{each:.2g}") for each in (*natural, _TOP_TURNING_RATE)]
         return np.array(speeds) * ([1, 0, 0] if self.robot.planar else 1)
 
+    def stride_ticks(self, period: float) -> int:
+        """An even number, so that both halves of a stride are alike."""
+        return 2 * max(2, round(self.stride_seconds / period / 2))
+
     def clock(self, period: float, commanded: bool) -> Clock:
-        """A half stride is a whole number of ticks, so that both halves are alike."""
-        ticks = 2 * max(2, round(self.stride_seconds / period / 2))
         return Clock(
-            1 / ticks,
+            1 / self.stride_ticks(period),
             np.where(self.speeds > 0, self.speeds, 1.0),
             _LEAST_COMMAND * commanded,
             period / _SECONDS_TO_FULL,
+            finishes=True,
         )
 
     @cached_property
     def centre(self) -> Floats:
         """The targets to step about: the pose, crouched a little if its legs are straight."""
         rest, slack = self.robot.rest_targets(self.pose), _SLACK * self.leg_length
-        down = np.tile([0.0, 0.0, -slack], (len(self.legs), 1))
-        reached = np.mean(
-            self._soles(self._posed(rest))[:, 2] - self._soles(self._posed(self._reaching(rest, down)))[:, 2]
-        )
+        soles, down = self.soles(self.posed(rest)), np.array([0.0, 0.0, -slack])
+        reached = np.mean((soles - self.soles(self.posed(self._reaching(rest, down))))[:, 2])
         return self._reaching(rest, -down * (1 - reached / slack)) if reached < slack / 2 else rest
 
-    def nominal(self, stride_seconds: float) -> Floats:
-        """(5, servos): what lifts the first and the second group of feet, and sweeps all per unit command.
+    @cached_property
+    def lifts(self) -> Floats:
+        """(legs, servos): the change of the targets that lifts each foot."""
+        change = self._reaching(self.centre, np.array([0.0, 0.0, self.lift])) - self.centre
+        return np.array([change * np.isin(np.arange(len(change)), leg.servos) for leg in self.legs])
 
-        A foot on the floor must move back at the commanded speed for half a stride.
-        """
-        centre, turns, soles = self.centre, self.turns[:, None], self._soles(self._posed(self.centre))
-        rows = [
-            self._reaching(centre, (turns == group) * [0.0, 0.0, self.lift]) - centre for group in (1, -1)
-        ]
-        arms = soles - soles.mean(axis=0)
-        for velocity, rate in (([1, 0, 0], 0), ([0, 1, 0], 0), (np.cross([0, 0, 1], arms), 1)):
-            sweep, twists = turns * velocity * stride_seconds / 4, self.turns * rate * stride_seconds / 4
-            size = min(0.15 * self.leg_length / max(np.abs(sweep).max(), 1e-9), self.speeds.max())
-            forth, back = (self._reaching(centre, way * sweep, way * twists) for way in (size, -size))
-            rows.append((forth - back) / (2 * size))
-        return np.array(rows)
+    def lifted(self, phases: Floats) -> Floats:
+        """The change of the targets that holds each foot where its leg's phase has it."""
+        return np.sin(math.tau * phases).clip(0) @ self.lifts
+
+    def swept(self, phases: Floats, period: float) -> Floats:
+        """(servos, 3): the change of the targets that sweeps the feet, per unit of command."""
+        data, weights = self.posed(self.centre), self.foot_weights[:, None]
+        dofs, change = data.model.jnt_dofadr[self.joints], np.zeros((len(self.centre), 3))
+        for index, (leg, sole) in enumerate(zip(self.legs, self.soles(data), strict=True)):
+            moves = weights * self.jacobian(data, index, sole)[:, dofs[leg.servos]]
+            sweep = weights * self.sweep(index, phases[index], period)
+            change[leg.servos] = np.linalg.pinv(moves, rtol=0.05) @ sweep
+        return change
 
     @property
-    def lag(self) -> float:
-        """The time by which the legs' joints trail their targets."""
-        robot = self.robot
-        damping = robot.kd + robot.model.dof_damping[robot.model.jnt_dofadr[self._joints]]
-        return float(np.median((damping / robot.kp)[self.in_legs]))
+    def stumble(self) -> Floats:
+        """The forward and the sideways speed from which a standing robot must step."""
+        return np.array(_STUMBLE[self.is_biped]) * math.sqrt(self.robot.gravity * self.leg_length)
 
-    def _reaching(self, start: Floats, moves: Floats, twists: Floats | float = 0.0) -> Floats:
-        """The angles near `start` that move each sole so far. A biped's feet stay level but for `twists`."""
-        robot, model, data = self.robot, self.robot.model, self._posed(start)
-        wanted, level = self._soles(data) + moves, [data.body(leg.foot).xquat.copy() for leg in self.legs]
+    @property
+    def foot_weights(self) -> Floats:
+        """How much a foot's place and its orientation count. Only a biped's feet must stay level."""
+        return np.array([1 / self.leg_length] * 3 + [0.5 * self.is_biped] * 2 + [0.2 * self.is_biped])
+
+    def jacobian(self, data: mujoco.MjData, leg: int, place: Floats) -> Floats:
+        """(6, degrees of freedom): of a place on a foot, and of its orientation."""
+        rows, foot = np.zeros((6, self.robot.model.nv)), data.body(self.legs[leg].foot)
+        mujoco.mj_jac(self.robot.model, data, rows[:3], rows[3:], place, foot.id)
+        return rows
+
+    def mass_centre(self, data: mujoco.MjData) -> tuple[Floats, Floats]:
+        """Its place, and its Jacobian."""
+        trunk, rows = data.body(self.robot.root), np.zeros((3, self.robot.model.nv))
+        mujoco.mj_jacSubtreeCom(self.robot.model, data, rows, trunk.id)
+        return trunk.subtree_com.copy(), rows
+
+    def _reaching(self, start: Floats, moves: Floats) -> Floats:
+        """The angles near `start` that move each sole so far."""
+        robot, data, weights = self.robot, self.posed(start), self.foot_weights
+        wanted, level = self.soles(data) + moves, [data.body(leg.foot).xquat.copy() for leg in self.legs]
         # Starting a little towards mid-range bends a straight knee the right way.
-        angles = start + 0.1 * self.in_legs * ((robot.target_low + robot.target_high) / 2 - start)
-        jacobian, turn, size = np.zeros((6, model.nv)), np.zeros(3), self.leg_length
-        weights = np.array([1 / size] * 3 + [0.5 * self.is_biped] * 2 + [0.2 * self.is_biped])
+        low, high = robot.target_low, robot.target_high
+        angles = start + 0.1 * self.in_legs * ((low + high) / 2 - start)
+        dofs, turn = robot.model.jnt_dofadr[self.joints], np.zeros(3)
         for _ in range(40):
-            self._posed(angles, data)
-            for leg, sole, goal, quat, twist in zip(
-                self.legs, self._soles(data), wanted, level, twists * np.ones(len(level)), strict=True
-            ):
+            soles = self.soles(self.posed(angles, data))
+            for index, leg in enumerate(self.legs):
                 body, servos = data.body(leg.foot), list(leg.servos)
-                mujoco.mj_jac(model, data, jacobian[:3], jacobian[3:], sole, body.id)
-                mujoco.mju_subQuat(turn, quat, body.xquat)
-                matrix = weights[:, None] * jacobian[:, model.jnt_dofadr[self._joints[servos]]]
-                error = weights * np.append(goal - sole, body.xmat.reshape(3, 3) @ turn + [0, 0, twist])
+                mujoco.mju_subQuat(turn, level[index], body.xquat)
+                matrix = weights[:, None] * self.jacobian(data, index, soles[index])[:, dofs[servos]]
+                error = weights * np.append((wanted - soles)[index], body.xmat.reshape(3, 3) @ turn)
                 pull = matrix.T @ error + 3e-4 * (start - angles)[servos]
-                angles[servos] += np.linalg.solve(matrix.T @ matrix + 0.01 * np.eye(len(servos)), pull)
-            angles = np.clip(angles, robot.target_low, robot.target_high)
+                step = np.linalg.solve(matrix.T @ matrix + 0.01 * np.eye(len(servos)), pull)
+                # Or the other joints would make up, without end, for a move that this one cannot make.
+                is_free = angles[servos] != np.where(step > 0, high[servos], low[servos])
+                matrix *= is_free
+                angles[servos] += np.linalg.solve(
+                    matrix.T @ matrix + 0.01 * np.eye(len(servos)), pull * is_free
+                )
+            angles = np.clip(angles, low, high)
         return angles
 
-    def _soles(self, data: mujoco.MjData) -> Floats:
-        bodies = [data.body(foot.body) for foot in self.feet]
-        return np.array(
-            [b.xpos + b.xmat.reshape(3, 3) @ foot.point for b, foot in zip(bodies, self.feet, strict=True)]
-        )
+    def soles(self, data: mujoco.MjData, points: Floats | None = None) -> Floats:
+        """Where a point in each foot's frame is; by default, the one that is lowest at rest."""
+        bodies = [data.body(foot.body).id for foot in self.feet]
+        points = np.array([foot.point for foot in self.feet]) if points is None else points
+        return data.xpos[bodies] + np.matvec(data.xmat[bodies].reshape(-1, 3, 3), points)
 
-    def _posed(self, angles: Floats, data: mujoco.MjData | None = None) -> mujoco.MjData:
+    def posed(self, angles: Floats, data: mujoco.MjData | None = None) -> mujoco.MjData:
         data = data or mujoco.MjData(self.robot.model)
         data.qpos = self.robot.poses[self.pose]
         data.qpos[self.robot.joint_qpos] = angles
@@ -192,6 +230,14 @@ class Stepping:
         mujoco.mj_comPos(self.robot.model, data)
         return data
 
+    def levelled(self, angles: Floats) -> mujoco.MjData:
+        """As `posed`, but with the trunk level."""
+        data = self.posed(angles)
+        if not self.robot.planar:
+            mujoco.mju_quatIntegrate(data.qpos[3:7], self.robot.axes.T @ np.cross([0, 0, 1], self.level), 1.0)
+            mujoco.mj_fwdKinematics(self.robot.model, data)
+        return data
+
     @property
-    def _joints(self) -> np.ndarray:
+    def joints(self) -> np.ndarray:
         return np.searchsorted(self.robot.model.jnt_qposadr, self.robot.joint_qpos)

@@ -13,7 +13,7 @@ import numpy as np
 from lsf.arrays import Store
 from lsf.errors import InputError, LsfError
 from lsf.experiments.experiment import FORMAT
-from lsf.experiments.migrations import check_format, migrate_header
+from lsf.experiments.migrations import check_format, migrate_header, migrate_module
 from lsf.fusion.library import Module, Record
 from lsf.fusion.reward_stats import RewardStats
 
@@ -84,5 +84,6 @@ def _record(file: zipfile.ZipFile, index: int, table: dict[str, Any], learned: b
     for number, each in enumerate(table["modules"]):
         arrays = _arrays(file, f"{index}/{number}/", each["arrays"] if learned else [])
         modules[each["name"]] = Module(**each | {"arrays": arrays, "stats": RewardStats(**each["stats"])})
+        migrate_module(modules[each["name"]])
     table.update(modules=modules, arrays=_arrays(file, f"{index}/", table["arrays"]))
     return Record(**table)

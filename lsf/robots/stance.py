@@ -1,6 +1,7 @@
 """How a legged robot stands in one pose: which way it faces, its legs and feet, and its mirror image."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -28,12 +29,19 @@ class Leg:
     """Its lowest point: ahead of the root, to its left, and above the floor."""
 
 
-@dataclass(frozen=True, eq=False)
-class Mirror:
+class Mirror(NamedTuple):
     """The mirror image of joint speeds, or of angles from a symmetric pose, x is `signs * x[order]`."""
 
     order: Ints
     signs: Floats
+
+    @classmethod
+    def of_lists(cls, lists: list[list[float]]) -> Mirror:
+        return cls(np.array(lists[0], np.int64), np.array(lists[1], float))
+
+    def lists(self) -> list[list[float]]:
+        """The form in which a module's setup holds it."""
+        return [self.order.tolist(), self.signs.tolist()]
 
 
 @dataclass(frozen=True, eq=False)

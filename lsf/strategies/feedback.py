@@ -8,24 +8,38 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from lsf.arrays import Floats
 from lsf.control.clock import Clock
-from lsf.control.feedback import JOINTS, LAST_ACTION, Feedback, Mirror
+from lsf.control.feedback import JOINTS, LAST_ACTION, NEVER, Feedback, input_count, mirror_of_inputs
+from lsf.control.reflexes import Reflexes, plain_stepping
+from lsf.control.trim import FACTORS, improve_trim
+from lsf.control.tuning import MORE_LEGS, TWO_LEGS
 from lsf.fusion.context import Behavior, Context, Strategy
 from lsf.fusion.library import Record
+from lsf.learning.network import Reals
 from lsf.learning.ppo import Ppo, Rates, first_arrays
 from lsf.robots.robot import Robot
+from lsf.robots.stance import Mirror
 from lsf.strategies.vector_feedback import vector_feedbacks
 from lsf.tasks.fleet import Fleet
-from lsf.tasks.joints import Joints, Motion
-from lsf.tasks.rollouts import PRIVILEGED, mean_miss
+from lsf.tasks.joints import Joints, Motion, play_in
+from lsf.tasks.rollouts import PRIVILEGED
 from lsf.tasks.vectors import Vectors
 from lsf.worlds.outcome import EPISODE, Outcome
 
 _PERIOD, _TIME_SCALES = 0.02, (1.0, 2.5)
 """50 Hz suits robots from our humanoid to a person's size. Others get a period in proportion."""
-_NEVER = 1e9
 _UPDATES_PER_TURN = 4
 _FIRST_SHORTENING = 2.0
+_FALLING_TICKS = 7.0
+"""The settings' horizon suits a biped whose √(height / g) lasts so many ticks."""
+_GENTLENESS = (1.0, 4.0)
+"""Factors on the regulator's cost of moving a target."""
+_TRYOUTS, _TRYOUT_TICKS = 12, 120
+_TRIMS_FROM = 0.3
+"""A share of the budget. Larger commands would not help a robot that is still learning to stay up."""
+_UPPER_BODY = 0.4
+"""The scale of the other joints' actions, as a share of the legs'."""
 _LEAST_UPDATES, _LATEST_WIDENING, _SURVIVAL = 20, 0.25, 0.7
 """It is widened after so many updates, once that share of episodes lasts; or at that share of the budget."""
 
@@ -40,27 +54,30 @@ class FeedbackPolicy(Motion):
     def controller(self, robot: Robot, explores: bool = False) -> Feedback:
         setup, ppo, free = self.setup, self._ppo(), np.array(self.setup["free"])
         count, seen = len(free), ppo.actor.sizes[0]
-        order, signs = setup["mirror"] or (range(count), [1.0] * count)
-        mirror, (step, speeds, *others) = Mirror(np.array(order), np.array(signs, float)), setup["clock"]
+        mirror = Mirror.of_lists(setup["mirror"] or [list(range(count)), [1] * count])
+        step, speeds, *others = setup["clock"]
         shift, scale = ppo.input_scaling()
         return Feedback(
             period=setup["period"],
             memory_size=LAST_ACTION + count,
             clock=Clock(step, np.array(speeds), *others),
             centre=np.array(setup["centre"]),
-            stepping=np.array(setup["stepping"]),
+            reflexes=self.arrays["reflexes"],
+            stumble=np.array(setup["stumble"]),
+            trim=self.arrays["trim"],
             scale=np.array(setup["scale"]) * free,
-            lead=setup["lead"],
             low=robot.target_low,
             high=robot.target_high,
             mirrors=bool(setup["mirror"]),
             servo_mirror=mirror,
-            input_mirror=mirror.of_inputs(),
+            input_mirror=mirror_of_inputs(mirror),
             input_shift=shift[:seen],
             input_scale=scale[:seen],
             layers=ppo.actor.layers,
             spread=np.exp(ppo.log_spread.astype(float)) * free * explores,
             sensed=np.zeros(seen),
+            asked=np.zeros(3),
+            reflex=np.zeros(count + 2),
             inputs=np.zeros(seen, np.float32),
             values=tuple(np.zeros(size, np.float32) for size in ppo.actor.sizes),
             explored=np.zeros(count),
@@ -82,13 +99,16 @@ class FeedbackPolicy(Motion):
             steps = max(1, math.ceil(min(settings.steps, left / settings.robots)))
             cut = fleet.staggered(self.arrays["updates"][0], steps) | (steps * settings.robots >= left)
             policy = self.controller(task.machine, explores=True)
-            rollout, results = fleet.run(policy, steps, cut, rng, context.in_threads)
+            rollout, tracking, results = fleet.run(policy, steps, cut, rng, context.in_threads)
             ppo.update(rollout, free, self._rates(context), rng, context.in_threads)
+            if task.recipe.commanded and context.progress >= _TRIMS_FROM:
+                steady, speeds = tracking[tracking["is_steady"]], policy.clock.speeds
+                improve_trim(policy.trim, steady["command"] / speeds, steady["miss"] / speeds, policy.mirrors)
             ended = np.append(ended, results)
         lasted = np.mean(ended["outcome"] == Outcome.TIME_OUT)
         self.arrays["survival"] += min(1.0, len(ended) / settings.robots) * (lasted - self.arrays["survival"])
         if task.recipe.commanded:
-            _note_miss(context.record, *mean_miss(rollout, policy))
+            _note_miss(context.record, tracking["miss"])
         return ended[:most]
 
     def finish(self) -> None:
@@ -109,27 +129,43 @@ class FeedbackPolicy(Motion):
             )
 
     def _begin(self, context: Context, rng: np.random.Generator) -> None:
-        count, settings = len(self.setup["free"]), context.settings.feedback
+        free, settings = np.array(self.setup["free"]), context.settings.feedback
         if self.parent is None:
-            seen = JOINTS + 3 * count
-            self.arrays.update(
-                first_arrays(seen, seen + PRIVILEGED, count, self.setup["hidden"], settings.spread, rng)
-            )
-            self.arrays["survival"] = np.zeros(1)
+            seen, hidden = input_count(len(free)), self.setup["hidden"]
+            self.arrays.update(first_arrays(seen, seen + PRIVILEGED, len(free), hidden, settings.spread, rng))
+            self.arrays.update(survival=np.zeros(1), trim=np.zeros((len(FACTORS), 3)))
+            self._choose_reflexes(context.get(Joints))
+            # Random weights on the held joints' inputs would upset the policy once those joints move.
+            for network in (self._ppo().actor, self._ppo().critic):
+                network.layers[0][JOINTS:seen][np.tile(~free, 3)] = 0.0
             return
         parent = cast(Self, context.record.modules[self.parent])
         self.arrays, parent.arrays = parent.arrays, {}
         was_free, log_spread = np.array(parent.setup["free"]), self._ppo().log_spread
         log_spread[~was_free] = log_spread[was_free].mean()
 
+    def _choose_reflexes(self, task: Joints) -> None:
+        """By trying them, since the regulator's model knows no closed loops, slack or dry friction."""
+
+        def earned(table: Reals) -> float:
+            self.arrays["reflexes"] = table
+            controller = self.controller(task.machine)
+            env = task.envs(controller.period)[0].scaled(self.setup["command_share"]).lasting(_TRYOUT_TICKS)
+            returns = play_in(controller, env, _TRYOUTS, np.random.default_rng(0))["return"]
+            task.check_returns(returns)
+            return float(returns.mean())
+
+        tables = _reflex_tables(task, self.setup["period"])
+        self.arrays["reflexes"] = max(tables, key=earned) if len(tables) > 1 else tables[0]
+
     def _ppo(self) -> Ppo:
         count = len(self.setup["free"])
-        return Ppo(self.arrays, JOINTS + 3 * count, count, self.setup["hidden"])
+        return Ppo(self.arrays, input_count(count), count, self.setup["hidden"])
 
     def _rates(self, context: Context) -> Rates:
-        settings, fallen = context.settings.feedback, context.get(Joints).recipe.fallen
+        settings = context.settings.feedback
         # A short horizon learns fastest, and a long one ends higher.
-        shortening = _FIRST_SHORTENING ** max(0.0, 1.0 - 2.0 * context.progress) / (2.0 if fallen else 1.0)
+        shortening = _FIRST_SHORTENING ** max(0.0, 1.0 - 2.0 * context.progress) / self.setup["horizon"]
         return Rates(
             max(0.0, 1.0 - (1.0 - settings.discount) * shortening),
             max(0.0, 1.0 - (1.0 - settings.trace_decay) * shortening),
@@ -141,23 +177,42 @@ class FeedbackPolicy(Motion):
         ).eased(context.progress)
 
 
-def _note_miss(record: Record, planar: float, turning: float) -> None:
-    """For the progress line and the report."""
+def _note_miss(record: Record, misses: Floats) -> None:
+    """For the progress line and the report. The moments just after a new command or a push count too."""
+    planar, turning = np.linalg.norm(misses[..., :2], axis=-1).mean(), np.abs(misses[..., 2]).mean()
     curve = record.arrays.get("curve/velocity_miss", np.zeros((0, 2)))
     record.arrays["curve/velocity_miss"] = np.vstack([curve, (record.steps, planar)])
     record.status = f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
+
+
+def _takes_steps(task: Joints) -> bool:
+    return bool(task.stepping.legs) and not task.recipe.fallen
+
+
+def _reflex_tables(task: Joints, period: float) -> list[Reals]:
+    """Those that may suit the robot."""
+    stepping, servos = task.stepping, len(task.machine.joints)
+    if not _takes_steps(task):
+        return [np.zeros((1, input_count(servos) + 1, servos + 2), np.float32)]
+    tables = [plain_stepping(stepping, period)]
+    if len(stepping.legs) > 1 and task.recipe.commanded:  # A regulator would hold a sprint back.
+        reflexes, tuning = Reflexes(stepping, period), TWO_LEGS if stepping.is_biped else MORE_LEGS
+        tables += [reflexes.table(tuning._replace(target=each * tuning.target)) for each in _GENTLENESS]
+    return [np.ascontiguousarray(np.transpose(each, (0, 2, 1)), np.float32) for each in tables]
 
 
 def _fresh(context: Context) -> FeedbackPolicy:
     task, settings = context.get(Joints), context.settings.feedback
     robot, recipe, stepping = task.machine, task.recipe, task.stepping
     period = robot.period_near(_PERIOD * robot.time_scale / float(np.clip(robot.time_scale, *_TIME_SCALES)))
-    clock, takes_steps = stepping.clock(period, recipe.commanded), bool(stepping.legs) and not recipe.fallen
+    clock, takes_steps = stepping.clock(period, recipe.commanded), _takes_steps(task)
     mirror = stepping.mirror if takes_steps and not recipe.turns else None
     centre = stepping.centre if takes_steps else robot.rest_targets(recipe.pose)
-    nominal = stepping.nominal(period / clock.step) if takes_steps else np.zeros((5, len(centre)))
     # With no commands to follow, as in a sprint or a rise, it must find large motions by itself.
-    scale = settings.action_scale * (1 if recipe.commanded else 4)
+    scale = settings.action_scale * (np.where(stepping.in_legs, 1, _UPPER_BODY) if recipe.commanded else 4)
+    # Falling takes a tall biped longer, and it must see that far ahead.
+    falling = math.sqrt(stepping.mass_height / robot.gravity) / period / _FALLING_TICKS
+    horizon = 2.0 if recipe.fallen else max(1.0, falling * stepping.is_biped)
     # It starts small only if the strategy that would widen it is on offer.
     strategies = context.settings.strategies or context.task.strategies
     starts_slow, holds_arms = (
@@ -166,13 +221,13 @@ def _fresh(context: Context) -> FeedbackPolicy:
     )
     derived = {
         "period": period,
+        "horizon": horizon,
         "hidden": list(settings.hidden),
-        "clock": [clock.step, clock.speeds.tolist(), clock.threshold if takes_steps else _NEVER, clock.slew],
+        "clock": [clock.step, clock.speeds.tolist(), clock.threshold if takes_steps else NEVER, *clock[3:]],
         "centre": centre.tolist(),
-        "stepping": nominal.tolist(),
+        "stumble": stepping.stumble.tolist() if takes_steps else [NEVER] * 2,
         "scale": np.minimum(scale, (robot.target_high - robot.target_low) / 4).tolist(),
-        "lead": clock.step * (0.75 + stepping.lag / period),
-        "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
+        "mirror": mirror and mirror.lists(),
         "free": (stepping.in_legs | (not holds_arms)).tolist(),
         "command_share": settings.first_command_share if starts_slow else 1.0,
     }

@@ -30,6 +30,7 @@ _PATIENCE = 25
 _FORGETTING = 0.15
 _CHECKS, _CHECK_WEIGHT, _TOLERATED = 4, 0.025, 0.015
 """The best guess's episodes in a turn, their weight in its success, and the failure at which to stop."""
+_SUCCESSES, _READY = ("success", "success_if_locked"), 0.5
 _LOCKED = 1.0
 """A joint that stays so many radians off its target is locked."""
 _FEET, _LEFT, _RIGHT, _ASKEW = (list(SIDES).index(name) for name in ("feet", "left", "right", "askew"))
@@ -48,67 +49,75 @@ class KeyframeSearch(Motion):
         mirror = robot.stance(task.recipe.pose).mirror
         own = {
             "period": robot.period_near(_PERIOD * min(robot.time_scale, 1.0)),
-            "mirror": mirror and [mirror.order.tolist(), mirror.signs.tolist()],
+            "mirror": mirror and mirror.lists(),
         }
         return cls("keyframes", task.setup | own)
 
-    def controller(self, robot: Robot, side: int = _FEET, guess: Floats | None = None) -> Keyframes:
-        """With `guess` in place of that side's best."""
-        rest, per_second = robot.rest_targets(self.setup["pose"]), robot.time_scale / self.setup["period"]
-        offsets, seconds = np.zeros((len(SIDES), FRAMES + 2, len(rest))), np.zeros((len(SIDES), FRAMES + 2))
-        seconds[:, 0], seconds[:, -1] = _STRETCH_SECONDS, _SETTLE_SECONDS
-        is_free = robot.target_high - robot.target_low > 1.9 * np.pi
+    def controller(self, robot: Robot) -> Keyframes:
+        rest, period = robot.rest_targets(self.setup["pose"]), self.setup["period"]
+        seconds = np.tile([_STRETCH_SECONDS, *[0.0] * FRAMES, _SETTLE_SECONDS], (len(SIDES), 1))
+        ticks, offsets = np.round(seconds * robot.time_scale / period), np.zeros((*seconds.shape, len(rest)))
+        controller = Keyframes(period, START + len(rest), rest, offsets, ticks)
+        for side in range(len(SIDES)):
+            if (guess := self.arrays.get(f"{side}/mean")) is not None:
+                controller = self._with_guess(controller, robot, side, guess)
+        return controller
+
+    def _with_guess(self, controller: Keyframes, robot: Robot, side: int, guess: Floats) -> Keyframes:
+        """A copy of `controller` that plays `guess` from that side."""
+        rest, offsets, ticks = controller.rest, controller.offsets.copy(), controller.ticks.copy()
+        is_free, frames = robot.target_high - robot.target_low > 1.9 * np.pi, guess.reshape(FRAMES, -1)
         low, high = np.where(
             is_free, [rest - _WIDEST_SWING, rest + _WIDEST_SWING], [robot.target_low, robot.target_high]
         )
-        for index in range(len(SIDES)):
-            known = guess if index == side else self.arrays.get(f"{index}/mean")
-            if known is not None:
-                frames = known.reshape(FRAMES, -1)
-                # A sine keeps to the range. Clipping would leave a plateau for the search to drift on.
-                waves = np.sin(frames[:, 1:]) @ self._coordinates(robot, index)
-                offsets[index, :FRAMES] = (high + low) / 2 + (high - low) / 2 * waves - rest
-                seconds[index, :-1] = *(_FRAME_SECONDS * 1.6 ** np.sin(frames[:, 0])), _RISE_SECONDS
-        if self.setup["mirror"]:
+        # A sine keeps to the range. Clipping would leave a plateau for the search to drift on.
+        waves = np.sin(frames[:, 1:]) @ self._coordinates(robot, side)
+        offsets[side, :FRAMES] = (high + low) / 2 + (high - low) / 2 * waves - rest
+        seconds = np.append(_FRAME_SECONDS * 1.6 ** np.sin(frames[:, 0]), _RISE_SECONDS)
+        ticks[side, :-1] = np.round(seconds * robot.time_scale / controller.period)
+        if side == _LEFT and self.setup["mirror"]:
             order, signs = self.setup["mirror"]
-            offsets[_RIGHT], seconds[_RIGHT] = offsets[_LEFT][:, order] * signs, seconds[_LEFT]
-        return Keyframes(
-            self.setup["period"], START + len(rest), rest, offsets, np.round(seconds * per_second)
-        )
+            offsets[_RIGHT], ticks[_RIGHT] = offsets[_LEFT][:, order] * signs, ticks[_LEFT]
+        return controller._replace(offsets=offsets, ticks=ticks)
 
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
         """One generation for one side. Its candidates meet the same fall, and the best guess a few others."""
         task, period = context.get(Joints), self.setup["period"]
         falls = context.once((self.name, "falls"), lambda: self._falls_by_side(task))
-        shares = np.array([len(each) for each in falls]) * (np.arange(len(SIDES)) != _FEET)
-        success = self.arrays.setdefault("success", np.zeros(len(SIDES)))
-        need = np.sqrt(shares * (1.0 + 1e-9 - success))
+        counts = np.array([[len(each) for each in row] for row in falls])
+        success = np.array([self.arrays.setdefault(name, np.zeros(len(SIDES))) for name in _SUCCESSES])
+        shares = counts * (np.arange(len(SIDES)) != _FEET) * (counts[0] > 0)
+        need = np.sqrt((shares * (1.0 + 1e-9 - success)).sum(axis=0))
         side = int(rng.choice(len(SIDES), p=need / need.sum())) if shares.any() else _ASKEW
+        # Falls that lock a joint would drown what can be learned, so they wait until the others succeed.
+        is_locked = int(success[0, side] > _READY and rng.random() * shares[:, side].sum() > shares[0, side])
         store, size = self._search_of(side), FRAMES * (1 + len(self._coordinates(task.machine, side)))
         evolution = Evolution(store, np.zeros(size), _FIRST_WIDTH**2 * np.eye(size), _POPULATION)
         candidates, (shared, *others) = evolution.ask(rng), rng.integers(2**63, size=1 + _CHECKS)
         guesses = [*candidates, *[store["mean"]] * _CHECKS][:most]
         seeds = [*[shared] * len(candidates), *others]
-        poses = falls[side] if shares.any() else task.envs(period)[0].simulation.starts.poses
+        poses = falls[is_locked][side] if shares.any() else task.envs(period)[0].simulation.starts.poses
         starts, trial = Starts(poses, 0.0), rng.integers(len(task.recipe.trials))
+        best = self.controller(task.machine)
 
         def play(guess: Floats, seed: int) -> tuple[np.ndarray, float]:
             env = _starting(task.envs(period)[trial], starts)
-            controller = self.controller(task.machine, side, guess)
+            controller = self._with_guess(best, task.machine, side, guess)
             # One try, or it learns sequences that work only when repeated.
-            ticks = min(int(controller.ticks[[_FEET, side]].sum()), env.rules.last_tick)
-            env = env._replace(rules=env.rules._replace(last_tick=ticks, stride_ticks=ticks))
+            env = env.lasting(int(controller.ticks[[_FEET, side]].sum()))
             result = play_in(controller, env, 1, np.random.default_rng(seed))
             task.check_returns(result["return"])
             return result, stood(trimmed(env.simulation.state, 0), None)
 
         episodes, successes = zip(*context.in_threads(play, guesses, seeds), strict=True)
         results = np.concatenate(episodes)
-        evolution.tell(candidates[:most], results["return"][:_POPULATION])
+        if any(successes) or not is_locked:  # Some locks are hopeless.
+            evolution.tell(candidates[:most], results["return"][:_POPULATION])
         for each in successes[_POPULATION:]:
-            success[side] += _CHECK_WEIGHT * (each - success[side])
+            success[is_locked, side] += _CHECK_WEIGHT * (each - success[is_locked, side])
+        self.arrays.update(zip(_SUCCESSES, success, strict=True))
         self._keep(side, store, results["return"], any(successes))
-        failures = shares @ (1.0 - success) / max(sum(map(len, falls)), 1)
+        failures = np.vdot(shares, 1.0 - success) / max(counts.sum(), 1)
         context.record.status = f"{1 - failures:.0%} of its falls end standing"
         context.record.about["converged"] = bool(failures < _TOLERATED)
         return results
@@ -141,10 +150,10 @@ class KeyframeSearch(Motion):
             if waited >= _PATIENCE and self.arrays["success"][side] < 0.1:
                 del self.arrays[f"{side}/{name}"]
 
-    def _falls_by_side(self, task: Joints) -> list[Floats]:
-        """The recipe's start poses, by the side that the robot lies on once it has taken its rest pose."""
+    def _falls_by_side(self, task: Joints) -> list[list[Floats]]:
+        """The recipe's start poses that leave its joints free, and the others, by the side it rests on."""
         env, controller = task.envs(self.setup["period"])[0], self.controller(task.machine)
-        poses, sides = env.simulation.starts.poses, []
+        poses, sides, locks = env.simulation.starts.poses, [], []
         for pose in poses:
             driver = Driver(_starting(env, Starts(pose[None], 0.0)), controller, np.random.default_rng(0))
             driver.follow(Order(controller.ticks[_FEET].sum() * controller.period))
@@ -152,12 +161,15 @@ class KeyframeSearch(Motion):
                 int(driver.memory[SIDE]),
                 env.simulation.state["joint_pos"][0, : len(controller.rest)],
             )
-            # A drop may begin with one link through another. Such falls would drown what can be learned.
-            is_locked = side != _ASKEW and np.abs(angles - controller.rest).max() > _LOCKED
-            sides.append(-1 if is_locked else side)
+            # A drop may begin with one link through another.
+            locks.append(side != _ASKEW and np.abs(angles - controller.rest).max() > _LOCKED)
+            sides.append(side)
         if self.setup["mirror"]:  # The right is the left's mirror image, and needs no search.
             sides = [-1 if side == _RIGHT else side for side in sides]
-        return [poses[np.equal(sides, side)] for side in range(len(SIDES))]
+        return [
+            [poses[np.equal(sides, side) & np.equal(locks, is_locked)] for side in range(len(SIDES))]
+            for is_locked in (False, True)
+        ]
 
 
 def _starting(env: MotionEnv, starts: Starts) -> MotionEnv:

@@ -11,7 +11,7 @@ from lsf.control.feedback import Feedback
 from lsf.learning.ppo import GOING_ON, Rollout
 from lsf.tasks.joints import Joints
 from lsf.tasks.motion_env import MotionEnv
-from lsf.tasks.rollouts import PRIVILEGED, Episodes, roll_out
+from lsf.tasks.rollouts import PRIVILEGED, TRACKING, Episodes, roll_out
 from lsf.worlds.outcome import EPISODE
 
 _ROBOTS_PER_STREAM = 16
@@ -56,10 +56,10 @@ class Fleet:
         cut: np.ndarray,
         rng: np.random.Generator,
         spread: Callable[..., Any],
-    ) -> tuple[Rollout, np.ndarray]:
-        """Returns what they did, and the episodes that ended. `spread` is a `map` that may use threads."""
+    ) -> tuple[Rollout, np.ndarray, np.ndarray]:
+        """Returns what they did, its TRACKING, and the episodes that ended. `spread` is a threaded `map`."""
         rollout = Rollout.empty(self.robots, steps, len(policy.inputs) + PRIVILEGED, len(policy.centre))
-        results = np.zeros((self.robots, steps), EPISODE)
+        tracking, results = (np.zeros((self.robots, steps), each) for each in (TRACKING, EPISODE))
         trials = [index for index, trial in enumerate(self.task.recipe.trials) if not trial.walls]
         groups = np.array_split(np.arange(self.robots), max(len(trials), self.robots // _ROBOTS_PER_STREAM))
 
@@ -78,20 +78,17 @@ class Fleet:
                 cut,
                 own,
                 rollout,
+                tracking,
                 results,
             )
             self.task.check_returns(rollout.rewards[robots])
 
         spread(play, range(len(groups)), rng.integers(2**63, size=len(groups)))
-        return rollout, results.T[rollout.ends.T != GOING_ON]
+        return rollout, tracking, results.T[rollout.ends.T != GOING_ON]
 
     def _env(self, policy: Feedback, trial: int) -> MotionEnv:
-        env = self.task.envs(policy.period)[trial]
-        rules = env.rules._replace(command_share=env.rules.command_share * self.share, pays_early=True)
-        events = env.simulation.events._replace(push=env.simulation.events.push * self.share)
-        return env._replace(
-            clock=policy.clock, rules=rules, simulation=env.simulation._replace(events=events)
-        )
+        env = self.task.envs(policy.period)[trial].scaled(self.share)
+        return env._replace(clock=policy.clock, rules=env.rules._replace(pays_early=True))
 
 
 def _as_bits(env: MotionEnv) -> tuple[np.ndarray, ...]:

@@ -14,12 +14,14 @@ from lsf.worlds.outcome import Outcome
 from lsf.worlds.simulation import Simulation
 from lsf.worlds.state import STATE, Record
 
-SECONDS_PER_COMMAND = 3.0
+SECONDS_PER_COMMAND, SETTLING_SECONDS = 3.0, 1.0
 _CHANCE_OF_STOP, _CHANCE_OF_ZERO = 0.08, 0.15
 """That a command is all zero; that any one part of it is. Uniform commands would never ask for either."""
 
-TOTALS = np.dtype([("return", "f8"), ("own", "f8"), ("decisions", "i8"), ("label", "i8")])
-"""Of the episode so far. `own` is the part of the return from a user's code."""
+TOTALS = np.dtype([("return", "f8"), ("own", "f8"), ("decisions", "i8"), ("label", "i8"), ("held", "f8")])
+"""Of the episode so far. `own` is the part of the return from a user's code.
+
+`held` is the time since the last command was drawn."""
 
 
 class Rules(NamedTuple):
@@ -83,6 +85,17 @@ class MotionEnv(NamedTuple):
         """The same environment, with room to record an episode."""
         return self._replace(simulation=self.simulation.recording(self.rules.last_tick))
 
+    def scaled(self, share: float) -> MotionEnv:
+        """The same environment, with that share of its commands and pushes."""
+        events = self.simulation.events._replace(push=self.simulation.events.push * share)
+        rules = self.rules._replace(command_share=self.rules.command_share * share)
+        return self._replace(rules=rules, simulation=self.simulation._replace(events=events))
+
+    def lasting(self, ticks: int) -> MotionEnv:
+        """The same environment, with episodes of one stride of at most so many ticks."""
+        ticks = min(ticks, self.rules.last_tick)
+        return self._replace(rules=self.rules._replace(last_tick=ticks, stride_ticks=ticks))
+
     def episode_arrays(self) -> tuple[np.ndarray, ...]:
         return *self.simulation.episode_arrays(), self.goal, self.totals, self.command, self.rewards.paid
 
@@ -91,7 +104,7 @@ class MotionEnv(NamedTuple):
         totals, rewards = self.totals[0], self.rewards
         self.simulation.reset(rng)
         begin_stride(self.simulation.state[0], self.goal[0])
-        self.goal[0].phase = totals["return"] = totals.own = 0.0
+        self.goal[0].phase = totals["return"] = totals.own = totals.held = 0.0
         totals.decisions = totals.label = 0
         for i in range(3):
             self.goal[0].command[i] = 0.0
@@ -111,10 +124,8 @@ class MotionEnv(NamedTuple):
         self.clock.ease(goal.command, self.command)
         if state.ticks <= len(self.trace):
             self.trace[state.ticks - 1] = state
-        goal.moving, goal.phase = (
-            self.clock.runs(goal.command),
-            self.clock.next_phase(goal.phase, goal.command),
-        )
+        goal.moving = self.clock.asks_to_move(goal.command)
+        goal.phase = self.clock.next_phase(goal.phase, self.clock.runs(goal.phase, goal.command))
         goal.tilt, goal.roll = max(goal.tilt, state.tilt), max(goal.roll, state.roll)
         ends_stride = state.ticks % rules.stride_ticks == 0
         if ends_stride or rules.pays_early:
@@ -122,6 +133,7 @@ class MotionEnv(NamedTuple):
         self.rewards.measure(state, goal, ends_stride, rules.pays_early)
         if ends_stride:
             begin_stride(state, goal)
+        self.totals[0].held += simulation.period
         if rules.command_share and rng.random() < simulation.period / SECONDS_PER_COMMAND:
             self._draw_command(rng)
         return not simulation.body.diverged()
@@ -168,6 +180,7 @@ class MotionEnv(NamedTuple):
 
     @kernel
     def _draw_command(self, rng: np.random.Generator) -> None:
+        self.totals[0].held = 0.0
         share = self.rules.command_share * (rng.random() >= _CHANCE_OF_STOP)
         for i in range(3):
             size = share * self.goal[0].speeds[i] * (rng.random() >= _CHANCE_OF_ZERO)

@@ -6,15 +6,18 @@ import numpy as np
 
 from lsf.arrays import Floats, Ints
 from lsf.compiling import helper, kernel
-from lsf.control.feedback import Feedback
+from lsf.control.feedback import PHASE, Feedback
 from lsf.learning.network import Reals
 from lsf.learning.ppo import CUT_SHORT, ENDED, GOING_ON, Rollout
-from lsf.tasks.motion_env import MotionEnv
+from lsf.tasks.motion_env import SETTLING_SECONDS, MotionEnv
 from lsf.worlds.outcome import Outcome
+from lsf.worlds.state import Record
 
 _SMOOTH_MISS_SCALE = 4.0
 PRIVILEGED = 8
 """How many inputs the critic has beyond the policy's."""
+TRACKING = np.dtype([("command", "f8", 3), ("miss", "f8", 3), ("is_steady", "?")], align=True)
+"""How a robot keeps to its command after a step. It is steady once it has walked under it for a while."""
 
 
 class Episodes(NamedTuple):
@@ -56,10 +59,13 @@ def _write_inputs(env: MotionEnv, policy: Feedback, mirrored: bool, out: Reals) 
     out[seen + 7] = 5.0 * (state.height / state.standing_height - 1.0)
 
 
-def mean_miss(rollout: Rollout, policy: Feedback) -> tuple[float, float]:
-    """In m/s and rad/s, the moments just after a new command or a push included."""
-    forward, left, turning = rollout.inputs[..., 3 - PRIVILEGED : 6 - PRIVILEGED].T / _SMOOTH_MISS_SCALE
-    return float(policy.clock.speeds[0] * np.hypot(forward, left).mean()), float(np.abs(turning).mean())
+@helper
+def _write_tracking(env: MotionEnv, out: Record) -> None:
+    goal = env.goal[0]
+    out.is_steady = env.totals[0].held >= SETTLING_SECONDS and goal.moving > 0.0
+    for i in range(3):
+        out.command[i] = goal.command[i]
+        out.miss[i] = env.simulation.state[0].smooth_velocity[i] - goal.command[i]
 
 
 @kernel
@@ -72,9 +78,10 @@ def roll_out(
     is_cut: np.ndarray,
     rng: np.random.Generator,
     rollout: Rollout,
+    tracking: np.ndarray,
     results: np.ndarray,
 ) -> None:
-    """Fills the rows `robots` of `rollout`, and an EPISODE of `results` at each step that ends one."""
+    """Fills the rows `robots` of `rollout` and `tracking`, and an EPISODE of `results` where one ends."""
     body, steps = env.simulation.body, rollout.rewards.shape[1]
     for robot in robots:
         memory = episodes.memory[robot]
@@ -88,12 +95,14 @@ def roll_out(
                 for i in range(len(memory)):
                     memory[i] = 0.0
             mirrored = policy.is_mirrored(memory)
+            env.goal[0].phase = memory[PHASE] * policy.is_stepping(memory)  # It also steps unasked.
             policy.act(env.observation[0], env.command, memory, env.action, rng)
             _write_inputs(env, policy, mirrored, rollout.inputs[robot, step])
             for i in range(len(env.action)):
                 rollout.means[robot, step, i] = policy.values[-1][i]
                 rollout.actions[robot, step, i] = policy.explored[i]
             rollout.rewards[robot, step], outcome = env.tick(rng)
+            _write_tracking(env, tracking[robot, step])
             episodes.begun[robot] += 1
             if outcome == Outcome.RUNNING and is_cut[robot] and step == steps - 1:
                 outcome = Outcome.TIME_OUT

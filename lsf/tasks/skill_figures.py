@@ -9,15 +9,14 @@ from lsf.arrays import Floats
 from lsf.control.controller import Controller
 from lsf.tasks.driving import Order, trace
 from lsf.tasks.grounds import Ground
-from lsf.tasks.motion_env import SECONDS_PER_COMMAND
-from lsf.tasks.terms import FALLEN_HEIGHT, FALLEN_TILT, STILL_SPEED, UP_HEIGHT, UP_TILT
+from lsf.tasks.motion_env import SECONDS_PER_COMMAND, SETTLING_SECONDS
+from lsf.tasks.terms import STILL_SPEED, fall, stood
 from lsf.worlds.falls import fallen_poses
 from lsf.worlds.simulation import Starts
 
 WALK_SECONDS, GET_UP_SECONDS = 20.0, 6.0
 USUAL_PUSH = 0.55
 """As a share of the largest forward command."""
-_SETTLING_SECONDS = 1.0
 
 
 def tour(speeds: Floats) -> dict[str, Order]:
@@ -40,7 +39,7 @@ def walk_figures(
     """The miss is taken without pushes, whatever `ground` has."""
     period, push = controller.period, ground.disturbances.pushes or USUAL_PUSH * speeds[0]
     seconds = period * np.arange(ground.rules.last_tick)
-    counted = seconds % SECONDS_PER_COMMAND >= _SETTLING_SECONDS
+    counted = seconds % SECONDS_PER_COMMAND >= SETTLING_SECONDS
     turn = (seconds / SECONDS_PER_COMMAND + 1e-9).astype(int)
 
     def walks(pushes: float) -> Callable[[Floats], np.ndarray]:
@@ -92,7 +91,7 @@ def get_up_figures(
     for _ in range(episodes):
         env = from_falls(ground, 1, rng).env()
         states = trace(env, controller, [Order(env.rules.last_tick * controller.period)], rng)
-        is_up = (states["tilt"] < UP_TILT) & (states["height"] > UP_HEIGHT * states["standing_height"])
+        is_up = np.asarray(stood(states.view(np.recarray), None))
         if is_up[-last_second:].all() and (np.abs(states["joint_vel"][-last_second:]) < STILL_SPEED).all():
             times.append(controller.period * (np.flatnonzero(~is_up).max(initial=-1) + 1))
         peak_torque = max(peak_torque, np.abs(states["torque"]).max())
@@ -101,5 +100,4 @@ def get_up_figures(
 
 
 def _not_yet_fallen(states: np.ndarray) -> np.ndarray:
-    is_up = (states["tilt"] <= FALLEN_TILT) & (states["height"] > FALLEN_HEIGHT * states["standing_height"])
-    return np.logical_and.accumulate(is_up)
+    return ~np.logical_or.accumulate(np.asarray(fall(states.view(np.recarray), None)))

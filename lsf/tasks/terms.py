@@ -26,7 +26,7 @@ GOAL = np.dtype(
 """What the recipe asks for now, and how the present stride has gone. See docs/extending.md."""
 
 FALLEN_TILT, FALLEN_HEIGHT = math.radians(53), 0.55
-UP_TILT, UP_HEIGHT, STILL_SPEED = math.radians(15), 0.85, 1.0
+_UP_TILT, _UP_HEIGHT, STILL_SPEED = math.radians(15), 0.85, 1.0
 
 
 class Measured(enum.IntEnum):
@@ -143,7 +143,7 @@ def rollover(robot: Record, goal: Record) -> float:
 
 @_term(0, 0, Measured.AS_END)
 def fall(robot: Record, goal: Record) -> float:
-    return robot.tilt > FALLEN_TILT or robot.height < FALLEN_HEIGHT * robot.standing_height
+    return (robot.tilt > FALLEN_TILT) | (robot.height <= FALLEN_HEIGHT * robot.standing_height)
 
 
 # The trunk.
@@ -292,7 +292,7 @@ def turn_precision(robot: Record, goal: Record) -> float:
 
 @_term(0, 1)
 def foot_schedule(robot: Record, goal: Record) -> float:
-    total, wave = 0.0, goal.moving * math.sin(math.tau * goal.phase)
+    total, wave = 0.0, math.sin(math.tau * goal.phase)
     for i in range(robot.feet):
         miss = robot.foot_height[i] / goal.lift - max(goal.foot_turn[i] * wave, 0.0)
         total += miss**2 / robot.feet
@@ -324,7 +324,7 @@ def rise(robot: Record, goal: Record) -> float:
 
 @_term(0, 1, Measured.EACH_STRIDE)
 def stood(robot: Record, goal: Record) -> float:
-    return robot.tilt < UP_TILT and robot.height > UP_HEIGHT * robot.standing_height
+    return (robot.tilt < _UP_TILT) & (robot.height > _UP_HEIGHT * robot.standing_height)
 
 
 COMMAND_TERMS = ("velocity_match", "velocity_precision", "turn_match", "turn_precision")

@@ -10,7 +10,9 @@ from lsf.control import dcob, feedback, keyframes
 from lsf.control.clock import ROUNDING
 from lsf.control.export.graph import Tensor
 from lsf.control.gait import BLEND_SECONDS, REST_SECONDS, Gait
+from lsf.control.trim import FACTORS, LARGEST_TRIM
 from lsf.errors import InputError
+from lsf.robots.stance import Mirror
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -62,13 +64,16 @@ def _(gait: Gait, inputs: Inputs) -> Outputs:
 @act.register
 def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
     clock, count, phase = policy.clock, len(policy.centre), inputs.memory[feedback.PHASE]
-    followed, most = (
-        inputs.memory[np.arange(feedback.FOLLOWED, feedback.LAST_ACTION)],
-        clock.slew * clock.speeds,
-    )
+    followed, most = inputs.memory[feedback.FOLLOWED + np.arange(3)], clock.slew * clock.speeds
     followed = followed + (inputs.command - followed).clip(-most, most)
-    command = followed / clock.speeds
-    running, mirrored = command.op("Abs").max() >= clock.threshold, (phase >= 0.5 - ROUNDING) * policy.mirrors
+    command, velocity = followed / clock.speeds, inputs.memory[feedback.VELOCITY + np.arange(2)]
+    stumbles = (velocity / policy.stumble).op("Pow", 2.0).sum() >= 1.0
+    is_asked = command.op("Abs").max() >= clock.threshold
+    running = is_asked.op("Max", stumbles, (phase >= ROUNDING) * clock.finishes)
+    mirrored = (phase >= 0.5 - ROUNDING) * policy.mirrors
+    factors = command.join(one := running * 0.0 + 1.0)
+    terms = math.prod((factors[each] for each in FACTORS.T), start=one)
+    command = command + (terms @ policy.trim).clip(-LARGEST_TRIM, LARGEST_TRIM) * running
     cosine = (phase * math.tau).op("Cos") * running
     sensed = inputs.gravity.join(
         inputs.gyro * feedback.GYRO_SCALE,
@@ -76,12 +81,13 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
         (phase * math.tau).op("Sin") * running,
         cosine,
         cosine * command,
+        (velocity - (command * clock.speeds)[[0, 1]]) / clock.speeds[0],
         (inputs.joint_pos - policy.centre) * feedback.ANGLE_SCALE,
         inputs.joint_vel * feedback.SPEED_SCALE,
         inputs.memory[feedback.LAST_ACTION + np.arange(count)],
     )
 
-    def turned(vector: Tensor, mirror: feedback.Mirror) -> Tensor:
+    def turned(vector: Tensor, mirror: Mirror) -> Tensor:
         return mirrored.choose(vector[mirror.order] * mirror.signs, vector)
 
     values = (turned(sensed, policy.input_mirror) - policy.input_shift) * policy.input_scale
@@ -90,14 +96,14 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
         values = values @ layer[:-1] + layer[-1]
     own = turned(values, policy.servo_mirror).clip(-feedback.LARGEST_ACTION, feedback.LARGEST_ACTION)
     own = own * (policy.scale > 0)
-    ahead = (phase + policy.lead).op("Mod", 1.0, fmod=1)
-    wave, sweep = running * (ahead * math.tau).op("Sin"), running * (1.0 - (ahead - 0.5).op("Abs") * 4.0)
-    nominal = wave.op("Relu").join((wave * -1.0).op("Relu"), sweep * followed) @ policy.stepping
-    targets = nominal + own * policy.scale + policy.centre
+    tick = running.choose((phase / clock.step).op("Round"), len(policy.reflexes) - 1)
+    reflex = sensed.join(one).times_one_of(policy.reflexes, tick)
+    targets = reflex[np.arange(count)] + own * policy.scale + policy.centre
     next_phase = phase + running * clock.step
-    return Outputs(
-        targets.clip(policy.low, policy.high), (next_phase * (next_phase < 1 - ROUNDING)).join(followed, own)
-    )
+    velocity = reflex[[count, count + 1]]
+    velocity = velocity + inputs.gyro[2] * velocity[[1, 0]] * [policy.period, -policy.period]
+    memory = (next_phase * (next_phase < 1 - ROUNDING)).join(followed, velocity, own)
+    return Outputs(targets.clip(policy.low, policy.high), memory)
 
 
 @act.register

@@ -63,6 +63,12 @@ class Tensor:
         """`one` where this is 1, and `other` where it is 0."""
         return self.op("Cast", to=TensorProto.BOOL).op("Where", one, other)
 
+    def times_one_of(self, matrices: ArrayLike, index: Tensor) -> Tensor:
+        """Each row times `matrices[index]`, with its own index."""
+        chosen = self.graph.op("Gather", matrices, index.op("Cast", to=TensorProto.INT64), axis=0)
+        rows = self.op("Unsqueeze", self.graph.constant([1, 2], np.int64))
+        return (rows @ chosen).op("Flatten")
+
     def join(self, *others: Tensor) -> Tensor:
         return self.op("Concat", *others, axis=1)
 
