@@ -28,6 +28,7 @@ if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
   # The list is complete but for labmaze, which dm-control declares and does not need here.
   "$venv/bin/python" -m pip install --quiet --no-deps --require-hashes -r "$root/requirements.txt"
   "$venv/bin/python" -m pip install --quiet --no-deps --editable "$root"
+  "$venv/bin/python" -m compileall -q "$root/lsf"  # pip does so for all but an editable package
   echo "$wanted" > "$venv/installed"
 fi
 
