@@ -10,6 +10,7 @@ import lsf
 from lsf.experiments import runner
 from lsf.strategies.vector_feedback import VectorFeedback
 from lsf.tasks.gym_spaces import Spaces
+from lsf.worlds.state import OBSERVATION
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -153,3 +154,18 @@ def test_where_the_slices_fall_changes_nothing(tmp_path, monkeypatch):
 def test_the_usual_budget_is_in_steps_unless_a_grid_applies():
     tasks = plan_of({"world": "gym:Pendulum-v1"}, {"world": "gym:Acrobot-v1"}).experiment.tasks
     assert [(each.episodes, each.steps) for each in tasks] == [(None, 1_000_000), (3000, None)]
+
+
+def test_a_robots_linear_policy_adds_its_weights_times_what_it_senses():
+    recipe = {"name": "quick", "duration": 0.3, "reward": {"advance": 1.0}}
+    fusion = fusion_of(plan_of({"recipe": recipe}, robot="humanoid", settings={"strategies": ["linear"]}))
+    search, robot = fusion.take_turn(), fusion.context.task.machine
+    observation, servos = np.zeros(1, OBSERVATION), len(robot.joints)
+    observation["joints"], observation["gyro"] = servos, (1.0, -2.0, 0.5)
+    controller = search.controller(robot)
+    controller.act(
+        observation[0], np.zeros(3), np.zeros(controller.memory_size), np.zeros(servos), fusion.rng
+    )
+    wanted = np.append(controller.inputs, 1.0) @ search.arrays["mean"].reshape(-1, servos)
+    assert np.abs(wanted).max() > 0.01
+    np.testing.assert_allclose(controller.explored, wanted, atol=1e-4)

@@ -26,6 +26,7 @@ LEARNED = {
     "dcob 3": (QUICK, "scratch"),
     "wf-dcob 6": (QUICK | {"maximum_norm": True}, "scratch"),
     "feedback": ("walk", "feedback"),
+    "linear": (QUICK, "linear"),
     "keyframes": ({"name": "up", "fallen": 0.02, "duration": 0.3, "reward": {"rise": 1}}, "keyframes"),
 }
 EXPORTED = list(LEARNED)

@@ -58,7 +58,7 @@ def reflexes_alone(robot, command, seconds):
     """The states of a robot whose network is silent, and at each tick the velocity that it estimates."""
     fusion = fusion_of(plan_of({"recipe": "walk"}, robot=str(robot)))
     policy, task = fusion.choose_behavior(), fusion.context.task
-    policy._begin(fusion.context, fusion.rng)
+    policy.begin(fusion.context, fusion.rng)
     controller = policy.controller(task.machine)
     controller = controller._replace(scale=0 * controller.scale)
     env = task.test_ground(fusion.context, controller.period, seconds).env()

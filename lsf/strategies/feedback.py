@@ -86,7 +86,7 @@ class FeedbackPolicy(Motion):
     def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
         """A few updates, and as many more as it takes for an episode to end."""
         if not self.arrays:
-            self._begin(context, rng)
+            self.begin(context, rng)
         task, settings, share = context.get(Joints), context.settings.feedback, self.setup["command_share"]
         largest = share * task.stepping.speeds * task.recipe.commanded
         self.setup = self.setup | {"command_range": largest.tolist()}
@@ -128,7 +128,8 @@ class FeedbackPolicy(Motion):
                 "all", free=[True] * len(self.setup["free"]), born=int(self.arrays["updates"][0])
             )
 
-    def _begin(self, context: Context, rng: np.random.Generator) -> None:
+    def begin(self, context: Context, rng: np.random.Generator) -> None:
+        """Makes its arrays, or takes over its parent's."""
         free, settings = np.array(self.setup["free"]), context.settings.feedback
         if self.parent is None:
             seen, hidden = input_count(len(free)), self.setup["hidden"]
@@ -201,7 +202,7 @@ def _reflex_tables(task: Joints, period: float) -> list[Reals]:
     return [np.ascontiguousarray(np.transpose(each, (0, 2, 1)), np.float32) for each in tables]
 
 
-def _fresh(context: Context) -> FeedbackPolicy:
+def fresh_policy(context: Context) -> FeedbackPolicy:
     task, settings = context.get(Joints), context.settings.feedback
     robot, recipe, stepping = task.machine, task.recipe, task.stepping
     period = robot.period_near(_PERIOD * robot.time_scale / float(np.clip(robot.time_scale, *_TIME_SCALES)))
@@ -263,4 +264,4 @@ class FeedbackStrategy(Strategy):
         if context.find(Vectors):
             yield from vector_feedbacks(context)
         elif not context.find(FeedbackPolicy):
-            yield context.once("first feedback", lambda: _from_library(context) or _fresh(context))
+            yield context.once("first feedback", lambda: _from_library(context) or fresh_policy(context))

@@ -1,50 +1,56 @@
-"""LS-Linear (ours): actions as a linear function of the normalised observation, improved by CMA-ES."""
+"""LS-Linear (ours): actions as a linear function of what is sensed, improved by CMA-ES."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from lsf.arrays import Floats
-from lsf.control.policy import Reflex
-from lsf.fusion.context import Context, Strategy
+from lsf.control.feedback import Feedback, input_count
+from lsf.fusion.context import Behavior, Context, Strategy
 from lsf.learning.network import Network
-from lsf.strategies.vector_search import VectorSearch
-from lsf.tasks.vectors import Episode, Vectors
+from lsf.robots.robot import Robot
+from lsf.strategies.feedback import FeedbackPolicy, fresh_policy
+from lsf.strategies.search import Search
+from lsf.strategies.vector_linear import LinearSearch, linear_widths
+from lsf.tasks.joints import Joints
+from lsf.tasks.vectors import Vectors
 
-_FIRST_ACTION_SPREAD = 0.5
-_BIAS_SHARE = 0.2
-"""A constant push only jams a joint against its stop."""
 
+class LinearMotion(Search):
+    """A robot's feedback controller, with no hidden layer."""
 
-class LinearSearch(VectorSearch):
-    KIND = "linear"
-    population = 8
+    KIND = "linear-motion"
 
-    def first_widths(self, task: Vectors) -> Floats:
-        inputs = task.observation_size + 1
-        widths = np.full((inputs, task.action_size), _FIRST_ACTION_SPREAD / np.sqrt(inputs))
-        widths[-1] *= _BIAS_SHARE
-        return widths.ravel()
+    def first_distribution(self, context: Context, robot: Robot) -> tuple[Floats, Floats]:
+        widths = linear_widths(input_count(len(robot.joints)), len(robot.joints))
+        return np.zeros_like(widths), widths**2
 
-    def begin(self, context: Context, rng: np.random.Generator) -> None:
+    def controller_of(self, parameters: Floats, robot: Robot) -> Feedback:
+        blank = self._policy().controller(robot)
+        network = Network.over(parameters.astype(np.float32), [len(each) for each in blank.values])
+        return blank._replace(layers=network.layers)
+
+    def train(self, context: Context, most: int, rng: np.random.Generator) -> np.ndarray:
         if not self.arrays:
-            scales = context.get(Vectors).scales
-            first = [np.ones_like(scales.mean), scales.mean, scales.mean**2 + scales.spread**2]
-            self.arrays["input_sums"] = 1000 * np.array(first)
-        super().begin(context, rng)
+            self._policy().begin(context, rng)
+        return super().train(context, most, rng)
 
-    def policy_of(self, parameters: Floats, task: Vectors) -> Reflex:
-        count, total, squares = self.arrays["input_sums"]
-        network = Network.over(parameters.astype(np.float32), [task.observation_size, task.action_size])
-        return Reflex.of(network, total / count, (squares / count - (total / count) ** 2) ** -0.5)
-
-    def observe(self, episodes: Sequence[Episode]) -> None:
-        seen = np.concatenate([each.observations for each in episodes])
-        self.arrays["input_sums"] += [(seen**power).sum(axis=0) for power in range(3)]
+    def _policy(self) -> FeedbackPolicy:
+        return FeedbackPolicy(self.name, self.setup, arrays=self.arrays)
 
 
 class Linear(Strategy):
-    needs = (Vectors,)
+    needs = (Joints | Vectors,)
 
-    def generate(self, context: Context) -> Iterator[LinearSearch]:
-        yield LinearSearch("linear")
+    def generate(self, context: Context) -> Iterator[Behavior]:
+        if context.find(Vectors):
+            yield LinearSearch("linear")
+        elif not context.find(LinearMotion):
+            task = context.get(Joints)
+            setup = fresh_policy(context).setup | {
+                "hidden": [],
+                "free": [True] * len(task.machine.joints),
+                "command_share": 1.0,
+                "command_range": (task.stepping.speeds * task.recipe.commanded).tolist(),
+            }
+            yield LinearMotion("linear", setup)

@@ -9,7 +9,7 @@ from lsf.control.policy import Policy, Reflex
 from lsf.fusion.context import Context
 from lsf.fusion.forecast import trend_of
 from lsf.learning.ppo import CUT_SHORT, ENDED, Ppo, Rates, Rollout, first_arrays
-from lsf.strategies.linear import LinearSearch
+from lsf.strategies.vector_linear import LinearSearch
 from lsf.tasks.vectors import Episode, VectorBehavior, Vectors
 from lsf.worlds.outcome import Outcome
 
