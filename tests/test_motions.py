@@ -187,3 +187,15 @@ def test_a_turn_starts_only_from_joint_sets_that_can_steer():
     plan = plan_of({"recipe": "turn-left"}, {"recipe": "crawl"}, robot=str(ROBOTS / "quadruped.xml"))
     assert plan.task(0, 0).first_joint_sets == ("steer", "all")
     assert plan.task(0, 1).first_joint_sets == ("trot", "steer", "mirrored", "all")
+
+
+def test_the_curve_of_speed_ends_at_what_the_gait_does_and_leaves_the_learning_as_it_was(monkeypatch):
+    plan = plan_of({"recipe": QUICK | {"strategies": ["gait"], "joint_sets": ["3"]}}, episodes=64)
+    fusion = fusion_of(plan)
+    gait = fusion.learn_until(64)
+    steps, speeds = fusion.record.arrays["curve/speed"].T
+    rows = fusion.context.task.record(fusion.context, gait, fusion.rng, False).rows
+    assert len(steps) == 3 and steps[-1] == fusion.record.steps
+    assert speeds[-1] == pytest.approx(math.dist(rows[100, 1:3], rows[0, 1:3]) / rows[100, 0])
+    monkeypatch.setattr("lsf.tasks.motion._CURVE_POINTS", 0)
+    np.testing.assert_array_equal(learn(plan)[0].episodes, fusion.record.episodes)

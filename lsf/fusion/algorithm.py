@@ -64,7 +64,7 @@ class Fusion:
         behavior.stats.observe(rows["score"].tolist(), self.settings.forgetting)
         self.record.steps += int(behavior.steps(self.context, results).sum())
         self.record.arrays["episodes"] = self.rows[:end]
-        self.context.task.note_progress(self.record)
+        self.context.task.note_progress(self.context)
         return behavior
 
     def learn_until(self, episode: int) -> Behavior:

@@ -130,8 +130,8 @@ class Task(abc.ABC):
         """The control steps of each episode."""
         return results["decisions"]
 
-    def note_progress(self, record: Record) -> None:  # noqa: B027
-        """May set `record.status`, for the progress line, after a turn."""
+    def note_progress(self, context: Context) -> None:  # noqa: B027
+        """After a turn, may set the record's `status` for the progress line, or add to its curves."""
 
     def score(self, results: np.ndarray) -> Floats:
         """R = Σ r / T for each episode."""

@@ -114,7 +114,7 @@ def curves_by_steps(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Ite
         panels[0].set_ylabel(_AXIS_TITLES[field])
         add_legend(figure, lines)
         caption = (
-            f"The same against {title_of(cost)}, which count a long episode for what it costs. Each point "
+            f"Learning against {title_of(cost)}, which count a long episode for what it costs. Each point "
             "averages the latest finished episodes, and a curve ends with its shortest run."
         )
         yield Plot(

@@ -16,6 +16,7 @@ from lsf.report.plotting import BLUE, FAINT, INK, VERMILION, Plot, add_legend, n
 from lsf.report.tables import title_of
 
 _ROW_HEIGHT = 0.15
+_TESTED = {"speed", "turning_rate"}
 
 
 def motion_plots(topics: Sequence[Topic]) -> Iterator[Plot]:
@@ -44,20 +45,21 @@ def progress_plots(topics: Sequence[Topic], shown: Mapping[Series, str]) -> Iter
         ]
         if not (names := list(dict.fromkeys(name for _, _, name, _ in curves))):
             continue
-        figure, lines = new_figure(2.2), {}
+        figure, lines = new_figure(1.7), {}
         panels = dict(zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True))
         for series, _, name, curve in curves:
             (lines[series.label],) = panels[name].plot(*curve.T, color=shown[series], linewidth=0.8)
         for name, axes in panels.items():
             axes.set(xlabel="control steps", ylabel=title_of(name), xlim=0)
+            axes.xaxis.set_major_formatter("{x:,.0f}")
             axes.grid(axis="y")
-        figure.suptitle(short(topic.name), size="large")
+        figure.suptitle(short(topic.name), size="medium")
         add_legend(figure, lines)
         rows = [(each.label, run, name, *row) for each, run, name, curve in curves for row in curve.tolist()]
-        header, caption = (
-            ("method", "run", "measure", "steps", "value"),
-            "Measured while learning; a line for each run.",
-        )
+        header = "method", "run", "measure", "steps", "value"
+        caption = "Measured while learning, with a line for each run."
+        if not _TESTED.isdisjoint(names):
+            caption += " A point is one episode from rest, with learning off, of the busiest behaviour."
         yield Plot(f"progress-{number}-{file_name(topic.name)}", caption, figure, header, rows)
 
 

@@ -47,9 +47,9 @@ def _write(study: Study, folder: Path) -> Path:
     sections: dict[str, list[Iterable[Plot]]] = {
         "Sweep": [sweep_plots(topics)],
         "Learning": [
+            progress_plots(topics, shown),
             learning_curves(topics, shown),
             curves_by_steps(topics, shown),
-            progress_plots(topics, shown),
             method_intervals(topics, shown),
         ],
         "Motions": [motion_plots(topics)],

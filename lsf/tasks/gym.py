@@ -12,7 +12,6 @@ from lsf.arrays import Floats
 from lsf.control.policy import Policy
 from lsf.errors import InputError
 from lsf.fusion.context import Agent, Behavior, Context
-from lsf.fusion.library import Record
 from lsf.fusion.needs import Choices, Need
 from lsf.fusion.settings import GymSettings
 from lsf.learning.basis import grid_basis
@@ -116,7 +115,8 @@ class GymTask(ChoiceTask, Continuous):
         temperature = Schedule(*own.temperature.values(self.reward_scale))
         return Rates(step_size, temperature, self.discount, own.trace_decay, context.settings.q.trace_cap)
 
-    def note_progress(self, record: Record) -> None:
+    def note_progress(self, context: Context) -> None:
+        record = context.record
         actors, returns = record.episodes["behavior"], record.episodes["return"]
         name, lately = list(record.modules)[actors[-1]], returns[actors == actors[-1]][-_VECTOR_TESTS:]
         record.status = f"{name} earns {lately.mean():.4g} while exploring"

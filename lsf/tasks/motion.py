@@ -8,7 +8,7 @@ import numpy as np
 
 from lsf.arrays import Floats
 from lsf.errors import InputError, unknown
-from lsf.fusion.context import Behavior, Context, Task
+from lsf.fusion.context import Behavior, Context, Task, competing
 from lsf.fusion.library import Record
 from lsf.fusion.needs import Need
 from lsf.pointers import reraise
@@ -35,6 +35,7 @@ from lsf.worlds.trajectory import Trajectory
 
 TEST_SECONDS = 10.0
 _TESTS, _SKILL_TESTS = 5, 10
+_CURVE_POINTS = 20
 
 
 class MotionTask(Task, Joints, OpenLoop, FromFalls):
@@ -140,6 +141,22 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         played = np.where(outcome == Outcome.GAVE_UP, seconds / len(self.recipe.trials), full)
         return results["return"] / np.where(is_cut, seconds, played)
 
+    def note_progress(self, context: Context) -> None:
+        """Now and then tests the behaviour that acted most of late, for the curve of speed by steps."""
+        record, recipe = context.record, self.recipe
+        figure = "turning_rate" if recipe.turns else "speed"
+        curve = record.arrays.get(f"curve/{figure}", np.zeros((0, 2)))
+        if recipe.commanded or recipe.fallen or context.progress * _CURVE_POINTS <= len(curve):
+            return
+        lately = record.episodes["behavior"][-len(record.episodes) // (len(curve) + 1) :]
+        counts = dict(zip(record.modules, np.bincount(lately, minlength=len(record.modules)), strict=True))
+        busiest = max(competing([*record.all(Behavior)]), key=lambda each: counts[each.name])
+        order = Order(recipe.duration * self.machine.time_scale)
+        test = self.drive(context, busiest, [order], (), np.random.default_rng(0))
+        if test.outcome != Outcome.DIVERGED:
+            value = self._figures([test])[figure]
+            record.arrays[f"curve/{figure}"] = np.vstack([curve, (record.steps, value)])
+
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
     ) -> Trajectory:
@@ -191,7 +208,11 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
                 return get_up_figures(ground, controller, episodes, rng)
             ground = self.test_ground(context, controller.period, WALK_SECONDS)
             return walk_figures(ground, controller, self.stepping.speeds, episodes, rng)
-        tests = [self.record(context, behavior, rng, False) for _ in range(context.tests or _TESTS)]
+        return self._figures(
+            [self.record(context, behavior, rng, False) for _ in range(context.tests or _TESTS)]
+        )
+
+    def _figures(self, tests: Sequence[Trajectory]) -> dict[str, float]:
         sound = [test.rows for test in tests if test.outcome != Outcome.DIVERGED]
         stride = self.machine.ticks(self.recipe.stride or 1.0, tests[0].rows[1, 0])
         figures = motion_figures(sound, stride, self.recipe.turns, self.machine.length, self.machine.planar)

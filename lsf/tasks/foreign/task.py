@@ -195,7 +195,8 @@ class ForeignMazeTask(MappedTask):
         goal[2] = abs(goal[2])
         return results
 
-    def note_progress(self, record: Record) -> None:
+    def note_progress(self, context: Context) -> None:
+        record = context.record
         note_ground(record, sum(model.extent() for model in record.all(GrowingModel)))
         record.about["converged"] = self.settings.stop_when_known and is_known(record)
 
