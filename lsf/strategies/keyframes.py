@@ -30,7 +30,6 @@ _PATIENCE = 25
 _FORGETTING = 0.15
 _CHECKS, _CHECK_WEIGHT, _TOLERATED = 4, 0.025, 0.015
 """The best guess's episodes in a turn, their weight in its success, and the failure at which to stop."""
-_SUCCESSES, _READY = ("success", "success_if_locked"), 0.5
 _LOCKED = 1.0
 """A joint that stays so many radians off its target is locked."""
 _FEET, _LEFT, _RIGHT, _ASKEW = (list(SIDES).index(name) for name in ("feet", "left", "right", "askew"))
@@ -84,19 +83,16 @@ class KeyframeSearch(Motion):
         """One generation for one side. Its candidates meet the same fall, and the best guess a few others."""
         task, period = context.get(Joints), self.setup["period"]
         falls = context.once((self.name, "falls"), lambda: self._falls_by_side(task))
-        counts = np.array([[len(each) for each in row] for row in falls])
-        success = np.array([self.arrays.setdefault(name, np.zeros(len(SIDES))) for name in _SUCCESSES])
-        shares = counts * (np.arange(len(SIDES)) != _FEET) * (counts[0] > 0)
-        need = np.sqrt((shares * (1.0 + 1e-9 - success)).sum(axis=0))
+        shares = np.array([len(each) for each in falls]) * (np.arange(len(SIDES)) != _FEET)
+        success = self.arrays.setdefault("success", np.zeros(len(SIDES)))
+        need = np.sqrt(shares * (1.0 + 1e-9 - success))
         side = int(rng.choice(len(SIDES), p=need / need.sum())) if shares.any() else _ASKEW
-        # Falls that lock a joint would drown what can be learned, so they wait until the others succeed.
-        is_locked = int(success[0, side] > _READY and rng.random() * shares[:, side].sum() > shares[0, side])
         store, size = self._search_of(side), FRAMES * (1 + len(self._coordinates(task.machine, side)))
         evolution = Evolution(store, np.zeros(size), _FIRST_WIDTH**2 * np.eye(size), _POPULATION)
         candidates, (shared, *others) = evolution.ask(rng), rng.integers(2**63, size=1 + _CHECKS)
         guesses = [*candidates, *[store["mean"]] * _CHECKS][:most]
         seeds = [*[shared] * len(candidates), *others]
-        poses = falls[is_locked][side] if shares.any() else task.envs(period)[0].simulation.starts.poses
+        poses = falls[side] if shares.any() else task.envs(period)[0].simulation.starts.poses
         starts, trial = Starts(poses, 0.0), rng.integers(len(task.recipe.trials))
         best = self.controller(task.machine)
 
@@ -111,13 +107,11 @@ class KeyframeSearch(Motion):
 
         episodes, successes = zip(*context.in_threads(play, guesses, seeds), strict=True)
         results = np.concatenate(episodes)
-        if any(successes) or not is_locked:  # Some locks are hopeless.
-            evolution.tell(candidates[:most], results["return"][:_POPULATION])
+        evolution.tell(candidates[:most], results["return"][:_POPULATION])
         for each in successes[_POPULATION:]:
-            success[is_locked, side] += _CHECK_WEIGHT * (each - success[is_locked, side])
-        self.arrays.update(zip(_SUCCESSES, success, strict=True))
+            success[side] += _CHECK_WEIGHT * (each - success[side])
         self._keep(side, store, results["return"], any(successes))
-        failures = np.vdot(shares, 1.0 - success) / max(counts.sum(), 1)
+        failures = shares @ (1.0 - success) / max(sum(map(len, falls)), 1)
         context.record.status = f"{1 - failures:.0%} of its falls end standing"
         context.record.about["converged"] = bool(failures < _TOLERATED)
         return results
@@ -150,10 +144,10 @@ class KeyframeSearch(Motion):
             if waited >= _PATIENCE and self.arrays["success"][side] < 0.1:
                 del self.arrays[f"{side}/{name}"]
 
-    def _falls_by_side(self, task: Joints) -> list[list[Floats]]:
-        """The recipe's start poses that leave its joints free, and the others, by the side it rests on."""
+    def _falls_by_side(self, task: Joints) -> list[Floats]:
+        """The recipe's start poses, by the side that the robot lies on once it has taken its rest pose."""
         env, controller = task.envs(self.setup["period"])[0], self.controller(task.machine)
-        poses, sides, locks = env.simulation.starts.poses, [], []
+        poses, sides = env.simulation.starts.poses, []
         for pose in poses:
             driver = Driver(_starting(env, Starts(pose[None], 0.0)), controller, np.random.default_rng(0))
             driver.follow(Order(controller.ticks[_FEET].sum() * controller.period))
@@ -161,15 +155,12 @@ class KeyframeSearch(Motion):
                 int(driver.memory[SIDE]),
                 env.simulation.state["joint_pos"][0, : len(controller.rest)],
             )
-            # A drop may begin with one link through another.
-            locks.append(side != _ASKEW and np.abs(angles - controller.rest).max() > _LOCKED)
-            sides.append(side)
+            # A drop may begin with one link through another. Such falls would drown what can be learned.
+            is_locked = side != _ASKEW and np.abs(angles - controller.rest).max() > _LOCKED
+            sides.append(-1 if is_locked else side)
         if self.setup["mirror"]:  # The right is the left's mirror image, and needs no search.
             sides = [-1 if side == _RIGHT else side for side in sides]
-        return [
-            [poses[np.equal(sides, side) & np.equal(locks, is_locked)] for side in range(len(SIDES))]
-            for is_locked in (False, True)
-        ]
+        return [poses[np.equal(sides, side)] for side in range(len(SIDES))]
 
 
 def _starting(env: MotionEnv, starts: Starts) -> MotionEnv:
