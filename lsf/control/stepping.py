@@ -20,6 +20,7 @@ _FROUDE = {True: (0.28, 0.14), False: (0.85, 0.45)}
 """The default top speeds, forward and sideways, in units of √(g × leg length): for a biped, and otherwise."""
 _STUMBLE = {True: (0.07, 0.14), False: (0.25, 0.25)}
 """In the same units, the speeds at which a push makes it step."""
+_LEAST_REACH, _SHORTEST_STRIDE = 0.2, 0.4
 _TOP_TURNING_RATE = 1.0
 _LIFT = {True: 0.11, False: 0.22}
 _SLACK = 0.05
@@ -116,14 +117,27 @@ class Stepping:
     def lift(self) -> float:
         return _LIFT[self.is_biped] * self.leg_length
 
+    @cached_property
+    def reach(self) -> Floats:
+        """How truly the feet make a natural stride, forward and sideways: (1 − their relative error)²."""
+        if self.is_biped:  # Its steps are short.
+            return np.ones(2)
+        lengths, errors = np.multiply(_FROUDE[False], _STRIDE[False] * self.leg_length / 2), []
+        for stride in np.eye(2, 3) * lengths[:, None]:
+            ends = [self.soles(self.posed(self._reaching(self.centre, way * stride))) for way in (0.5, -0.5)]
+            errors.append(np.linalg.norm(ends[0] - ends[1] - stride, axis=1).mean())
+        return np.round((1.0 - np.array(errors) / lengths).clip(0) ** 2, 1).clip(_LEAST_REACH)
+
     @property
     def stride_seconds(self) -> float:
-        return _STRIDE[self.is_biped] * math.sqrt(self.leg_length / self.robot.gravity)
+        """Legs that reach less step more often."""
+        natural = _STRIDE[self.is_biped] * math.sqrt(self.leg_length / self.robot.gravity)
+        return natural * max(float(self.reach[0]), _SHORTEST_STRIDE)
 
     @property
     def speeds(self) -> Floats:
         """The largest commands: forward, sideways and turning."""
-        natural = np.array(_FROUDE[self.is_biped]) * math.sqrt(self.robot.gravity * self.leg_length)
+        natural = self.reach * _FROUDE[self.is_biped] * math.sqrt(self.robot.gravity * self.leg_length)
         speeds = self.given_speeds or [float(f"{each:.2g}") for each in (*natural, _TOP_TURNING_RATE)]
         return np.array(speeds) * ([1, 0, 0] if self.robot.planar else 1)
 

@@ -14,7 +14,7 @@ FACTORS = np.array(list(itertools.combinations_with_replacement(range(4), 3)))
 """The trim is a cubic. Each of its terms is the product of these entries of (*command, 1)."""
 LARGEST_TRIM = 0.4
 """Commands, misses and trims are all shares of the largest commands."""
-_LARGEST_MISS, _RIDGE, _STEP_SIZE = 0.25, 0.01, 0.06
+_LARGEST_MISS, _RIDGE, _STEP_SIZE = 0.25, 0.01, 0.08
 _MIRROR = np.array([1.0, -1.0, -1.0])
 
 

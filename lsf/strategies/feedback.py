@@ -36,8 +36,9 @@ _FALLING_TICKS = 7.0
 _GENTLENESS = (1.0, 4.0)
 """Factors on the regulator's cost of moving a target."""
 _TRYOUTS, _TRYOUT_TICKS = 12, 120
-_TRIMS_FROM = 0.3
-"""A share of the budget. Larger commands would not help a robot that is still learning to stay up."""
+_TRIMS_FROM, _ONLY_TRIMS_FROM = 0.3, 0.9
+"""Shares of the budget. Larger commands would not help a robot that is still learning to stay up, and
+exploring changes its speed."""
 _UPPER_BODY = 0.4
 """The scale of the other joints' actions, as a share of the legs'."""
 _LEAST_UPDATES, _LATEST_WIDENING, _SURVIVAL = 20, 0.25, 0.7
@@ -92,15 +93,17 @@ class FeedbackPolicy(Motion):
         self.setup = self.setup | {"command_range": largest.tolist()}
         fleet = Fleet(task, self.arrays, self.controller(task.machine), settings.robots, share)
         ppo, free, ended = self._ppo(), np.array(self.setup["free"]), np.zeros(0, EPISODE)
+        learns = not task.recipe.commanded or context.progress < _ONLY_TRIMS_FROM
         for update in itertools.count():
             left = context.steps_left - ended["decisions"].sum() - fleet.steps_under_way
             if len(ended) and (update >= _UPDATES_PER_TURN or left <= 0 or len(ended) >= most):
                 break
             steps = max(1, math.ceil(min(settings.steps, left / settings.robots)))
             cut = fleet.staggered(self.arrays["updates"][0], steps) | (steps * settings.robots >= left)
-            policy = self.controller(task.machine, explores=True)
+            policy = self.controller(task.machine, explores=learns)
             rollout, tracking, results = fleet.run(policy, steps, cut, rng, context.in_threads)
-            ppo.update(rollout, free, self._rates(context), rng, context.in_threads)
+            if learns:
+                ppo.update(rollout, free, self._rates(context), rng, context.in_threads)
             if task.recipe.commanded and context.progress >= _TRIMS_FROM:
                 steady, speeds = tracking[tracking["is_steady"]], policy.clock.speeds
                 improve_trim(policy.trim, steady["command"] / speeds, steady["miss"] / speeds, policy.mirrors)
