@@ -161,6 +161,14 @@ def test_a_legged_learner_cannot_see_the_map(walked, tmp_path, no_reports):
     assert len(ours["barred"]) > 10
 
 
+def test_a_robot_whose_root_is_not_observed_is_refused_before_any_learning(tmp_path):
+    env = AntPen(tmp_path / "pen.xml")
+    step, shuffled = env.step, np.r_[0:4, 9:29, 4:9]  # What stands for the quaternion is near to a unit one.
+    env.step = lambda action: (step(action)[0][shuffled] + 0.05, 0.0, False, False, {})
+    with pytest.raises(lsf.InputError, match="qpos and then qvel"):
+        lsf.navigate(env, out=tmp_path / "run")
+
+
 def test_a_walk_from_the_library_is_not_learned_again(walked, tmp_path, no_reports):
     wider = AntPen(tmp_path / "wide.xml", room=3)
     again = lsf.navigate(wider, steps=60, library=[walked[1].path], jobs=1, out=tmp_path / "run")

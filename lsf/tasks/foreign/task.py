@@ -33,7 +33,6 @@ _ASSESSED_EPISODES = 20
 _GOAL_RADIUS = {False: 0.13, True: 0.5}
 """In the planner's units. The environment's own is not observed, so the planner aims this near. A pilot that
 feels its way steers the rest by itself."""
-_QUATERNION_NOISE = 0.25
 
 
 class ForeignWorld:
@@ -134,9 +133,11 @@ class ForeignMazeTask(MappedTask):
             state = robot_state(self.env.reset(seed=0)[0])
         if self.has_heading:
             self.legs = Legs(model, self.dt, name)
-            if len(state) < self.legs.size or abs(np.linalg.norm(state[3:7]) - 1) > _QUATERNION_NOISE:
+            # A reset may add noise to the root's quaternion, and a step makes it a unit one again.
+            state = robot_state(self.env.step(np.zeros(model.nu))[0])
+            if len(state) < self.legs.size or abs(np.linalg.norm(state[3:7]) - 1) > 1e-4:
                 raise InputError(
-                    f"{name} must observe its robot's qpos and then its qvel, as both suites' ants do"
+                    f"the environment of {name!r} must observe qpos and then qvel, as both suites' ants do"
                 )
             self.robot, self.unit, self.feels = self.legs.identity, self.legs.length, True
         else:
