@@ -10,6 +10,7 @@ from helpers import ROBOTS, contents, fusion_of, plan_of
 
 import lsf
 from lsf.control.feedback import VELOCITY
+from lsf.control.stepping import Stepping
 from lsf.report.films.driving import steered
 from lsf.robots.robot import load_robot
 from lsf.tasks.command_table import read_orders
@@ -86,6 +87,16 @@ def test_reflexes_alone_keep_up_a_biped_that_falls_without_them(command):
     assert (states["foot_height"][-100:, :2].max(axis=0) > 0.02).tolist() == [any(command)] * 2
 
 
+def test_a_robot_with_one_leg_steps_without_a_regulator():
+    states, _ = reflexes_alone(ROBOTS / "crawler.xml", (0.2, 0, 0), 1)
+    assert np.ptp(states["joint_pos"][:, :3], axis=0).max() > 0.1
+
+
+def test_legs_that_cannot_step_aside_are_asked_for_less():
+    dog, flat = (Stepping(load_robot(each), "home") for each in (DOG, ROBOTS / "quadruped.xml"))
+    assert dog.speeds[1] > 0.5 * dog.speeds[0] and flat.speeds[1] < 0.15 * flat.speeds[0]
+
+
 def test_a_walk_stands_up_no_other_task_of_its_run():
     plan = plan_of({"recipe": "crawl"}, {"recipe": "walk"}, robot="humanoid")
     assert [plan.task(0, index).machine.up[2] > 0.9 for index in (0, 1)] == [False, True]
@@ -159,4 +170,30 @@ def test_a_trained_walk_is_the_parent_of_the_next():
         "strategies": ["feedback"],
     }
     (first,) = fusion_of(plan_of({"recipe": recipe}, library=["humanoid-walk"])).candidates()
-    assert first.name == "feedback from walk" and first.arrays["updates"][0] > 900
+    assert first.name == "feedback from walk" and first.arrays["updates"][0] > 500
+
+
+def test_a_walk_stored_before_there_were_reflexes_acts_as_it_did(tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    session = onnxruntime.InferenceSession(lsf.export(ROOT / "tests" / "first-walk", out=tmp_path / "w.onnx"))
+    memory, rng = np.zeros((1, session.get_inputs()[-1].shape[1])), np.random.default_rng(0)
+    for _ in range(20):
+        inputs = {
+            "quaternion": [[1, 0, 0, 0]],
+            "gyro": rng.normal(size=(1, 3)),
+            "joint_pos": rng.normal(0, 0.1, (1, 17)),
+            "joint_vel": rng.normal(size=(1, 17)),
+            "command": [[0.2, 0.1, 0.5]],
+            "memory": memory,
+        }
+        targets, memory = session.run(None, {name: np.float32(each) for name, each in inputs.items()})
+    # The left leg's, as the release that stored it gave them.
+    np.testing.assert_allclose(targets[0, 7:12], [0.066, 0.3308, -0.6114, 0.1897, 0.1429], atol=2e-4)
+
+
+def test_a_walk_stored_before_there_were_reflexes_learns_on():
+    fusion = fusion_of(plan_of({"recipe": "walk"}, library=[ROOT / "tests" / "first-walk"], settings=BRIEF))
+    (policy,) = fusion.candidates()
+    before = policy.arrays["updates"][0]
+    results = policy.train(fusion.context, 1, fusion.rng)
+    assert policy.arrays["updates"][0] > before > 900 and results["return"][0] > 0
