@@ -191,6 +191,7 @@ def test_a_turn_starts_only_from_joint_sets_that_can_steer():
 
 def test_the_curve_of_speed_ends_at_what_the_gait_does_and_leaves_the_learning_as_it_was(monkeypatch):
     plan = plan_of({"recipe": QUICK | {"strategies": ["gait"], "joint_sets": ["3"]}}, episodes=64)
+    monkeypatch.setattr("lsf.tasks.motion._CURVE_SHARE", 1)
     fusion = fusion_of(plan)
     gait = fusion.learn_until(64)
     steps, speeds = fusion.record.arrays["curve/speed"].T

@@ -101,7 +101,7 @@ def restless(terms):
     [
         "crawl",
         "turn-left",
-        "sprint",
+        {"name": "gains", "duration": 4.0, "reward": {"advance": 1, "rollover": -1}},
         {"name": "costs", "reward": {"spin": -1, "torque": -2, "forward": 3, "rollover": -0.01}},
         {"name": "own", "reward": {"rollover": -1}, "reward_function": "restless"},
     ],

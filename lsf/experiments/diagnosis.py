@@ -15,7 +15,7 @@ _LEAST_SPEED, _LEAST_TURNING_RATE = 0.05, 0.1
 _MOST_ROLLOVERS = 0.25
 """As a share of the final episodes."""
 _SKILL_SHARES = {"stayed_up": "stayed up", "success": "got up"}
-_TRAVEL_TERMS = ("advance", "forward", "travel")
+_TRAVEL_TERMS = ("advance", "forward", "travel", "velocity_x")
 
 
 def diagnose(sample: Sample) -> Iterator[str]:

@@ -35,7 +35,8 @@ from lsf.worlds.trajectory import Trajectory
 
 TEST_SECONDS = 10.0
 _TESTS, _SKILL_TESTS = 5, 10
-_CURVE_POINTS = 20
+_CURVE_POINTS, _CURVE_SHARE = 20, 0.03
+"""The most tests while learning, and the most of the simulated time that they may take."""
 
 
 class MotionTask(Task, Joints, OpenLoop, FromFalls):
@@ -146,12 +147,17 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         record, recipe = context.record, self.recipe
         figure = "turning_rate" if recipe.turns else "speed"
         curve = record.arrays.get(f"curve/{figure}", np.zeros((0, 2)))
-        if recipe.commanded or recipe.fallen or context.progress * _CURVE_POINTS <= len(curve):
+        order = Order(recipe.duration * self.machine.time_scale)
+        affordable = _CURVE_SHARE * record.episodes["sim_seconds"].sum() // order.until
+        if (
+            recipe.commanded
+            or recipe.fallen
+            or len(curve) >= min(context.progress * _CURVE_POINTS, affordable)
+        ):
             return
         lately = record.episodes["behavior"][-len(record.episodes) // (len(curve) + 1) :]
         counts = dict(zip(record.modules, np.bincount(lately, minlength=len(record.modules)), strict=True))
         busiest = max(competing([*record.all(Behavior)]), key=lambda each: counts[each.name])
-        order = Order(recipe.duration * self.machine.time_scale)
         test = self.drive(context, busiest, [order], (), np.random.default_rng(0))
         if test.outcome != Outcome.DIVERGED:
             value = self._figures([test])[figure]
