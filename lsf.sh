@@ -32,8 +32,9 @@ if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
   echo "$wanted" > "$venv/installed"
 fi
 
+# Three test workers suit two cores, since one often waits for a kernel that another is compiling.
 case "${1-}" in
   install) ;;
-  test) cd "$root" && exec "$venv/bin/python" -m pytest -n 2 --dist loadfile "${@:2}" ;;
+  test) cd "$root" && exec "$venv/bin/python" -m pytest -n 3 --dist loadfile "${@:2}" ;;
   *) exec "$venv/bin/lsf" "$@" ;;
 esac

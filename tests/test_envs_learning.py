@@ -69,7 +69,7 @@ def test_an_id_a_class_and_a_file_give_the_same_episodes_and_another_seed_does_n
 
 
 def test_a_module_that_only_the_run_folder_names_is_not_imported(walk, capsys):
-    run = lsf.learn("walking:Walk-v0", episodes=2, jobs=1)
+    run = lsf.learn("walking:Walk-v0", episodes=2, jobs=1, settings={"gym.time_limit": 10})
     assert main(["evaluate", str(run.path)]) == 2
     assert "--trust gym:walking" in capsys.readouterr().err
     with pytest.raises(lsf.InputError, match="--trust gym:walking"):

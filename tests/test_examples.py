@@ -28,7 +28,10 @@ def test_example_runs(name, arguments, episodes, printed, tmp_path, monkeypatch,
     learn = lsf.api._learn
 
     def briefly(table, options, *more, **named):
-        return learn(table, options | {"episodes": episodes or options["episodes"]}, *more, **named)
+        options = options | {"episodes": episodes or options["episodes"]}
+        if options.get("library"):  # Motions that are barely trained would be given ages to cross a maze.
+            options["settings"] = {"maze.time_limit": 2}
+        return learn(table, options, *more, **named)
 
     monkeypatch.setattr(lsf.api, "_learn", briefly)
     monkeypatch.setattr("lsf.report.page.write_report", lambda *arguments, **options: None)
