@@ -332,10 +332,12 @@ def bench(parts: Positional[Names] = ()) -> None:
     """Time lsf beside the author's C++ library and its own limits. Takes a few minutes.
 
     Args:
-        parts: Some of learners, physics, workers, commands and growth. By default all but growth.
+        parts: Some of learners, physics, learn, skills, navigation, workers, commands and growth.
+            By default all but growth.
     """
     from lsf.bench import bench
 
+    logging.getLogger("lsf").setLevel(logging.WARNING)  # Each maze would be described inside the table.
     for line in bench(parts):
         print(line, flush=True)
 

@@ -149,11 +149,8 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         curve = record.arrays.get(f"curve/{figure}", np.zeros((0, 2)))
         order = Order(recipe.duration * self.machine.time_scale)
         affordable = _CURVE_SHARE * record.episodes["sim_seconds"].sum() // order.until
-        if (
-            recipe.commanded
-            or recipe.fallen
-            or len(curve) >= min(context.progress * _CURVE_POINTS, affordable)
-        ):
+        due = min(context.progress * _CURVE_POINTS, affordable)
+        if recipe.commanded or recipe.fallen or len(curve) >= due:
             return
         lately = record.episodes["behavior"][-len(record.episodes) // (len(curve) + 1) :]
         counts = dict(zip(record.modules, np.bincount(lately, minlength=len(record.modules)), strict=True))
