@@ -25,6 +25,7 @@ from lsf.tasks.foreign.survey import is_known, is_surveying, note_ground
 from lsf.tasks.foreign.walk import Walk
 from lsf.tasks.gym_world import STEP_LIMIT
 from lsf.tasks.mapped import GrowingModel, MappedTask
+from lsf.worlds.drawing.gl import share_backend
 from lsf.worlds.outcome import Outcome
 from lsf.worlds.point import direction_names
 from lsf.worlds.trajectory import Trajectory
@@ -236,6 +237,7 @@ class ForeignMazeTask(MappedTask):
         )
         if env.render_mode != "rgb_array":
             raise InputError(f"{self.name} gives no frames to film; make it with render_mode='rgb_array'")
+        share_backend()
 
         def picture(row: int) -> np.ndarray:
             nonlocal played

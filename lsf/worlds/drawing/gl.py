@@ -8,6 +8,7 @@ import subprocess
 import sys
 from typing import Any
 
+from lsf.errors import InputError
 from lsf.robots.backend import GL_VARIABLE
 
 _TRIAL = "import mujoco as m; m.Renderer(m.MjModel.from_xml_string('<mujoco/>'), 8, 8).close()"
@@ -47,3 +48,11 @@ def _works(backend: str) -> bool:
     return (
         subprocess.run(command, env=os.environ | {GL_VARIABLE: backend}, capture_output=True).returncode == 0
     )
+
+
+def share_backend() -> None:
+    """Gives the working backend to others' `mujoco.Renderer`s, whose default needs a display."""
+    if (working := context_class()) is None:
+        raise InputError("an environment's own frames need OpenGL")
+    chosen: Any = importlib.import_module("mujoco.rendering.classic.gl_context")
+    chosen.GLContext = working
