@@ -18,6 +18,8 @@ _FROUDE = 0.6
 """The speed that a walk is asked for, in units of √(g × body length)."""
 _STIFFNESS, _DAMPING = 0.6, 0.8
 """Of a joint's inertia over dt², and over dt. A torque that is held for a whole step allows no more."""
+_KICK = 1.25
+"""The most that a correction of 1 adds to a joint's speed in one step, in radians per time scale."""
 _FREE_SWING = 1.0
 """How far a joint with no range is swung to each side (rad)."""
 
@@ -57,6 +59,9 @@ class Legs:
         self._by_speed = _DAMPING * inertias / dt / (gears * gains) * ~is_servo
         self._middle = model.actuator_ctrlrange.mean(axis=1)
         self._half = np.ptp(model.actuator_ctrlrange, axis=1) / 2
+        kicks = np.abs(gears * gains) * self._half * dt * self.time_scale / inertias
+        self.nudge = np.where(is_servo, 1.0, np.minimum(_KICK / kicks, 1.0))
+        """The controls for a correction of 1. Noise at a strong motor's full scale throws the robot."""
 
     def towards(self, states: Floats, targets: Floats) -> Floats:
         """The controls that take the joints to `targets`, which are in swings from the rest pose."""

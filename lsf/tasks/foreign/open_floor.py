@@ -112,7 +112,7 @@ class OpenFloorTask(Task, OpenFloor):
                 rollout.actions[:, step] = actions = actions + spread * rng.standard_normal(actions.shape)
                 is_pushed = rng.random((count, 1)) < 1 / self._steps(_BETWEEN_PUSHES)
                 batch.qvel[:, :6] += is_pushed * pushes * rng.standard_normal((count, 6))
-            after = legs.step(batch, oscillation(legs, walk.gait, states, step) + actions)
+            after = legs.step(batch, oscillation(legs, walk.gait, states, step) + legs.nudge * actions)
 
             velocities = (after - states)[:, :2] @ [1, 1j] * np.exp(-1j * directions) / legs.dt
             along, across = velocities.real / legs.speed, np.abs(velocities.imag) / legs.speed

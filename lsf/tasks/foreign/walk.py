@@ -95,5 +95,5 @@ class Walk(NamedTuple):
         return self.network.forward(((inputs - self.shift) * self.scale).astype(np.float32))[-1]
 
     def act(self, states: Floats, directions: Floats, step: int) -> Floats:
-        corrections = self.corrections(self.inputs(states, directions, step))
+        corrections = self.legs.nudge * self.corrections(self.inputs(states, directions, step))
         return (oscillation(self.legs, self.gait, states, step) + corrections).clip(-1.0, 1.0)
