@@ -194,7 +194,7 @@ def test_a_gait_that_tips_over_in_a_sprint_keeps_nothing_that_it_gained(rng):
     gaits = [space.gait(rng.normal(space.at_rest(), 0.6), "home", 400, False, 1.0) for _ in range(24)]
     results = np.concatenate([play_in(gait, env, 1, rng) for gait in gaits])
     fell = results["outcome"] == Outcome.ROLLED_OVER
-    assert fell.sum() > 2 and (results["return"][fell] == -1).all() and results["return"][~fell].min() >= 0
+    assert fell.sum() > 2 and (results["return"][fell] == -10).all() and results["return"][~fell].min() >= 0
 
 
 def test_an_episode_that_a_fleet_played_in_one_trial_scores_its_reward_per_second():
