@@ -87,6 +87,16 @@ def test_reflexes_alone_keep_up_a_biped_that_falls_without_them(command):
     assert (states["foot_height"][-100:, :2].max(axis=0) > 0.02).tolist() == [any(command)] * 2
 
 
+@pytest.mark.parametrize("bias", [0.0, 3.0])
+def test_a_network_that_topples_a_standing_robot_has_no_say_there(bias):
+    plan = plan_of({"recipe": "walk"}, library=["humanoid-walk"], settings={"recipe.duration": 2})
+    fusion = fusion_of(plan)
+    (policy,) = fusion.candidates()
+    policy._ppo().actor.layers[-1][-1] += bias
+    policy._choose_standing(fusion.context.task)
+    assert policy.controller(fusion.context.task.machine).stands_by_reflex == bool(bias)
+
+
 def test_a_robot_with_one_leg_steps_without_a_regulator():
     states, _ = reflexes_alone(ROBOTS / "crawler.xml", (0.2, 0, 0), 1)
     assert np.ptp(states["joint_pos"][:, :3], axis=0).max() > 0.1

@@ -56,6 +56,8 @@ class Feedback(NamedTuple):
     trim: Floats
     scale: Floats
     """Of each servo's action; 0 where it is held."""
+    stands_by_reflex: bool
+    """Whether the network has no say while the robot stands."""
     low: Floats
     high: Floats
     mirrors: bool
@@ -129,10 +131,11 @@ class Feedback(NamedTuple):
 
         mirror, mirrored, running = self.servo_mirror, self.is_mirrored(memory), self.is_stepping(memory)
         tick = round(memory[PHASE] / self.clock.step) if running else -1
+        is_heeded = running or not self.stands_by_reflex
         evaluate_one((self.reflexes[tick],), (self.sensed, self.reflex))
         for i in range(len(action)):
             own = mirror.signs[i] * self.explored[mirror.order[i]] if mirrored else self.explored[i]
-            own = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (self.scale[i] > 0)
+            own = min(max(own, -LARGEST_ACTION), LARGEST_ACTION) * (is_heeded and self.scale[i] > 0)
             target = self.centre[i] + self.reflex[i] + self.scale[i] * own
             action[i], memory[LAST_ACTION + i] = min(max(target, self.low[i]), self.high[i]), own
         turned = self.period * observation.gyro[2]  # The velocity keeps its direction while the robot turns.

@@ -35,7 +35,7 @@ _FALLING_TICKS = 7.0
 """The settings' horizon suits a biped whose √(height / g) lasts so many ticks."""
 _GENTLENESS = (1.0, 4.0)
 """Factors on the regulator's cost of moving a target."""
-_TRYOUTS, _TRYOUT_TICKS = 12, 120
+_TRYOUTS, _TRYOUT_TICKS, _STANDING_TRYOUTS = 12, 120, 4
 _TRIMS_FROM, _ONLY_TRIMS_FROM = 0.3, 0.9
 """Shares of the budget. Larger commands would not help a robot that is still learning to stay up, and
 exploring changes its speed."""
@@ -67,6 +67,7 @@ class FeedbackPolicy(Motion):
             stumble=np.array(setup["stumble"]),
             trim=self.arrays["trim"],
             scale=np.array(setup["scale"]) * free,
+            stands_by_reflex=setup.get("stands_by_reflex", False),
             low=robot.target_low,
             high=robot.target_high,
             mirrors=bool(setup["mirror"]),
@@ -94,6 +95,8 @@ class FeedbackPolicy(Motion):
         fleet = Fleet(task, self.arrays, self.controller(task.machine), settings.robots, share)
         ppo, free, ended = self._ppo(), np.array(self.setup["free"]), np.zeros(0, EPISODE)
         learns = not task.recipe.commanded or context.progress < _ONLY_TRIMS_FROM
+        if not learns and "stands_by_reflex" not in self.setup:
+            self._choose_standing(task)
         for update in itertools.count():
             left = context.steps_left - ended["decisions"].sum() - fleet.steps_under_way
             if len(ended) and (update >= _UPDATES_PER_TURN or left <= 0 or len(ended) >= most):
@@ -161,6 +164,20 @@ class FeedbackPolicy(Motion):
 
         tables = _reflex_tables(task, self.setup["period"])
         self.arrays["reflexes"] = max(tables, key=earned) if len(tables) > 1 else tables[0]
+
+    def _choose_standing(self, task: Joints) -> None:
+        """Few commands are zero, so the network may have learned to stand worse than the reflexes do."""
+        controller = self.controller(task.machine)
+        env = task.envs(controller.period)[0].scaled(0.0)
+        env.command[:] = 0.0
+
+        def falls(by_reflex: bool) -> int:
+            tried = controller._replace(stands_by_reflex=by_reflex)
+            results = play_in(tried, env, _STANDING_TRYOUTS, np.random.default_rng(0))
+            return np.count_nonzero(results["outcome"] != Outcome.TIME_OUT)
+
+        with_network = falls(False)
+        self.setup = self.setup | {"stands_by_reflex": bool(with_network and falls(True) < with_network)}
 
     def _ppo(self) -> Ppo:
         count = len(self.setup["free"])
@@ -247,7 +264,8 @@ def _from_library(context: Context) -> FeedbackPolicy | None:
         if fits and isinstance(best, FeedbackPolicy):
             context.record.note(f"starts from {best.name!r} of {record.title}")
             arrays = copy.deepcopy(best.arrays)
-            return FeedbackPolicy(f"feedback from {record.task}", best.setup | task.setup, arrays=arrays)
+            setup = {key: value for key, value in best.setup.items() if key != "stands_by_reflex"}
+            return FeedbackPolicy(f"feedback from {record.task}", setup | task.setup, arrays=arrays)
     return None
 
 

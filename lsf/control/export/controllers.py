@@ -95,7 +95,7 @@ def _(policy: feedback.Feedback, inputs: Inputs) -> Outputs:
         values = values / (values * values + 1.0).op("Sqrt") if index else values
         values = values @ layer[:-1] + layer[-1]
     own = turned(values, policy.servo_mirror).clip(-feedback.LARGEST_ACTION, feedback.LARGEST_ACTION)
-    own = own * (policy.scale > 0)
+    own = own * (policy.scale > 0) * (running if policy.stands_by_reflex else one)
     tick = running.choose((phase / clock.step).op("Round"), len(policy.reflexes) - 1)
     reflex = sensed.join(one).times_one_of(policy.reflexes, tick)
     targets = reflex[np.arange(count)] + own * policy.scale + policy.centre
