@@ -174,7 +174,7 @@ class FeedbackPolicy(Motion):
         def falls(by_reflex: bool) -> int:
             tried = controller._replace(stands_by_reflex=by_reflex)
             results = play_in(tried, env, _STANDING_TRYOUTS, np.random.default_rng(0))
-            return np.count_nonzero(results["outcome"] != Outcome.TIME_OUT)
+            return int(np.count_nonzero(results["outcome"] != Outcome.TIME_OUT))
 
         with_network = falls(False)
         self.setup = self.setup | {"stands_by_reflex": bool(with_network and falls(True) < with_network)}
