@@ -36,6 +36,8 @@ _FALLING_TICKS = 7.0
 _GENTLENESS = (1.0, 4.0)
 """Factors on the regulator's cost of moving a target."""
 _TRYOUTS, _TRYOUT_TICKS, _STANDING_TRYOUTS = 12, 120, 4
+_STANDS_WELL = 0.9
+"""A network that earns this share of what the reflexes do at rest is kept, as it has learned of pushes."""
 _TRIMS_FROM, _ONLY_TRIMS_FROM = 0.3, 0.9
 """Shares of the budget. Larger commands would not help a robot that is still learning to stay up, and
 exploring changes its speed."""
@@ -171,13 +173,11 @@ class FeedbackPolicy(Motion):
         env = task.envs(controller.period)[0].scaled(0.0)
         env.command[:] = 0.0
 
-        def falls(by_reflex: bool) -> int:
+        def earned(by_reflex: bool) -> float:
             tried = controller._replace(stands_by_reflex=by_reflex)
-            results = play_in(tried, env, _STANDING_TRYOUTS, np.random.default_rng(0))
-            return int(np.count_nonzero(results["outcome"] != Outcome.TIME_OUT))
+            return float(play_in(tried, env, _STANDING_TRYOUTS, np.random.default_rng(0))["return"].mean())
 
-        with_network = falls(False)
-        self.setup = self.setup | {"stands_by_reflex": bool(with_network and falls(True) < with_network)}
+        self.setup = self.setup | {"stands_by_reflex": earned(False) < _STANDS_WELL * earned(True)}
 
     def _ppo(self) -> Ppo:
         count = len(self.setup["free"])
