@@ -71,6 +71,13 @@ def test_a_turn_that_a_wall_kicked_at_first_is_corrected(rng):
     assert action["step"][2] == pytest.approx(0.75, abs=0.05)
 
 
+def test_a_well_known_turn_outlasts_a_spell_of_kicks(rng):
+    action = np.zeros(1, STEP)[0]
+    for turn in [0.8] * 50 + [1.4] * 20:
+        include(action, *(0.02 * rng.normal(size=3) + [0, 0, turn]), True)
+    assert action["step"][2] == pytest.approx(0.8, abs=0.02)
+
+
 @pytest.mark.parametrize("name", ["middle", "hard"])
 def test_values_kept_up_step_by_step_are_those_of_dijkstra(name):
     maze = load_maze(name)

@@ -81,7 +81,10 @@ def include(action: np.void, ahead: float, left: float, turn: float, clear: bool
             _pull(step, ahead, left, turn, math.exp(-error / _PULL**2) / action["support"])
             _keep_sample(action, step[0], step[1], step[2])  # Or in the end there would be only outliers.
         return
-    if size < LEAST**2 or (action["support"] >= SETTLED and _is_stopped(step, ahead, left, turn)):
+    # A robot that is wedged against a wall repeats one odd step many times, which must not undo a sure one.
+    if size < LEAST**2 or action["support"] >= _MEMORY:
+        return
+    if action["support"] >= SETTLED and _is_stopped(step, ahead, left, turn):
         return
     alike = 0
     for i in range(min(action["count"], SAMPLES)):
