@@ -15,7 +15,6 @@ from lsf.fusion.selection import select
 from lsf.worlds.outcome import Outcome
 
 _FINALISTS = 3
-_FINAL_EPISODES = 8
 
 
 class Fusion:
@@ -130,7 +129,8 @@ class Fusion:
         )
 
         def final_score(behavior: Behavior) -> float:
-            return float(self._scores(task.run(context, behavior, _FINAL_EPISODES, self.rng, False)).mean())
+            results = task.run(context, behavior, behavior.final_episodes, self.rng, False)
+            return float(self._scores(results).mean())
 
         champion = max(ranked[:_FINALISTS], key=final_score) if len(ranked) > 1 else ranked[0]
         self.record.figures = task.assess(context, champion, self.rng)

@@ -26,6 +26,8 @@ class Behavior(Module):
 
     promise: ClassVar[float] = 0.0
     """Exploration bonus of an untried behaviour, as a multiple of the spread of R."""
+    final_episodes: ClassVar[int] = 8
+    """Those that it plays in the closing play-off."""
     replaces_parent: ClassVar[bool] = False
     """Whether it carries on all that its parent learned, so that the parent no longer competes."""
 

@@ -64,6 +64,8 @@ class DcobPolicy(JointSetMotion):
     KIND = "dcob"
     promise = 0.5
     restarts = True
+    final_episodes = 256
+    """A faster child may roll over once in 16 episodes, which a short play-off would miss."""
 
     @classmethod
     def fresh(cls, task: Joints, joints: str, wire_fitting: bool) -> DcobPolicy:
