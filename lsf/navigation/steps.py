@@ -61,11 +61,15 @@ def is_sure(action: np.void) -> bool:
 
 
 @helper
+def _is_turn(step: Floats) -> bool:
+    return (_RADIAN * step[2]) ** 2 >= 0.5 * _squared(step[0], step[1], step[2])
+
+
+@helper
 def _is_stopped(step: Floats, ahead: float, left: float, turn: float) -> bool:
     """Whether a wall could have made this of `step`, by taking away what lies along its normal."""
     off_centre = _squared(ahead - 0.5 * step[0], left - 0.5 * step[1], turn - 0.5 * step[2])
-    size = _squared(step[0], step[1], step[2])
-    return off_centre < 0.3 * size and (_RADIAN * step[2]) ** 2 < 0.5 * size
+    return off_centre < 0.3 * _squared(step[0], step[1], step[2]) and not _is_turn(step)
 
 
 @helper
@@ -81,10 +85,10 @@ def include(action: np.void, ahead: float, left: float, turn: float, clear: bool
             _pull(step, ahead, left, turn, math.exp(-error / _PULL**2) / action["support"])
             _keep_sample(action, step[0], step[1], step[2])  # Or in the end there would be only outliers.
         return
-    # A robot that is wedged against a wall repeats one odd step many times, which must not undo a sure one.
-    if size < LEAST**2 or action["support"] >= _MEMORY:
+    if size < LEAST**2 or (action["support"] >= SETTLED and _is_stopped(step, ahead, left, turn)):
         return
-    if action["support"] >= SETTLED and _is_stopped(step, ahead, left, turn):
+    # A wall kicks a turn rather than stopping it, and a wedged robot repeats that many times.
+    if action["support"] >= _MEMORY and _is_turn(step):
         return
     alike = 0
     for i in range(min(action["count"], SAMPLES)):
