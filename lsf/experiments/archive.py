@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -30,6 +31,11 @@ class Archive(NamedTuple):
     """The variant and the run that it is the state of."""
 
     def to_bytes(self) -> bytes:
+        # Ctrl-C reaches only the main thread. Inside `zipfile` it can turn into a ValueError.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(self._zipped).result()
+
+    def _zipped(self) -> bytes:
         buffer, records = io.BytesIO(), []
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
             for index, record in enumerate(self.records):

@@ -32,6 +32,11 @@ def collapsed(successes: np.ndarray) -> bool:
     return count is not None and bool((_window_sums(successes[count:], WINDOW) < WINDOW / 2).any())
 
 
+def _winners_last(record: Record) -> np.ndarray:
+    episodes = record.episodes
+    return episodes[episodes["behavior"] == list(record.modules).index(str(record.champion))][-WINDOW:]
+
+
 def measure(record: Record, kind: Kind) -> dict[str, float]:
     """The measures of a finished task."""
     episodes = record.episodes
@@ -41,11 +46,10 @@ def measure(record: Record, kind: Kind) -> dict[str, float]:
         "total_decisions": episodes["decisions"].sum(),
         "sim_seconds": episodes["sim_seconds"].sum(),
     }
-    best = episodes[episodes["behavior"] == list(record.modules).index(str(record.champion))][-WINDOW:]
     if kind == "motion":
-        return {"best_score": best["score"].mean()} | record.figures | measures
+        return {"best_score": _winners_last(record)["score"].mean()} | record.figures | measures
     if kind == "return":
-        measures["best_return"] = record.figures.get("return", best["return"].mean())
+        measures["best_return"] = record.figures.get("return", _winners_last(record)["return"].mean())
     if kind != "maze":
         return measures | {
             "early_return": early["return"].mean(),
