@@ -75,6 +75,13 @@ class Record:
     def all[Kind: Module](self, kind: type[Kind]) -> Iterator[Kind]:
         return (module for module in self.modules.values() if isinstance(module, kind))
 
+    def curve(self, figure: str) -> np.ndarray:
+        """Rows of the steps spent and the figure's value then."""
+        return self.arrays.get(f"curve/{figure}", np.zeros((0, 2)))
+
+    def extend_curve(self, figure: str, value: float) -> None:
+        self.arrays[f"curve/{figure}"] = np.vstack([self.curve(figure), (self.steps, value)])
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

@@ -201,8 +201,7 @@ class FeedbackPolicy(Motion):
 def _note_miss(record: Record, misses: Floats) -> None:
     """For the progress line and the report. The moments just after a new command or a push count too."""
     planar, turning = np.linalg.norm(misses[..., :2], axis=-1).mean(), np.abs(misses[..., 2]).mean()
-    curve = record.arrays.get("curve/velocity_miss", np.zeros((0, 2)))
-    record.arrays["curve/velocity_miss"] = np.vstack([curve, (record.steps, planar)])
+    record.extend_curve("velocity_miss", planar)
     record.status = f"miss {planar:.2f} m/s, {turning:.2f} rad/s while exploring"
 
 

@@ -146,7 +146,7 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         """Now and then tests the behaviour that acted most of late, for the curve of speed by steps."""
         record, recipe = context.record, self.recipe
         figure = "turning_rate" if recipe.turns else "speed"
-        curve = record.arrays.get(f"curve/{figure}", np.zeros((0, 2)))
+        curve = record.curve(figure)
         order = Order(recipe.duration * self.machine.time_scale)
         affordable = _CURVE_SHARE * record.episodes["sim_seconds"].sum() // order.until
         due = min(context.progress * _CURVE_POINTS, affordable)
@@ -157,8 +157,7 @@ class MotionTask(Task, Joints, OpenLoop, FromFalls):
         busiest = max(competing([*record.all(Behavior)]), key=lambda each: counts[each.name])
         test = self.drive(context, busiest, [order], (), np.random.default_rng(0))
         if test.outcome != Outcome.DIVERGED:
-            value = self._figures([test])[figure]
-            record.arrays[f"curve/{figure}"] = np.vstack([curve, (record.steps, value)])
+            record.extend_curve(figure, self._figures([test])[figure])
 
     def record(
         self, context: Context, behavior: Behavior, rng: np.random.Generator, learning: bool
